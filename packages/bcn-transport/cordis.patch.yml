@@ -1,0 +1,3 @@
+- insert:
+    - id: bcn-transport
+      name: '@workhitch/dsh-bcn-transport'

@@ -1,0 +1,3 @@
+- insert:
+    - id: bcn
+      name: '@workhitch/dsh-bcn'

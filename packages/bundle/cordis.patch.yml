@@ -1,0 +1,8 @@
+# Rows name this package's own subpaths, because a profile resolves only its direct dependencies.
+- insert:
+    - id: workhitch
+      name: '@workhitch/dsh/core'
+    - id: bcn-transport
+      name: '@workhitch/dsh/bcn-transport'
+    - id: bcn
+      name: '@workhitch/dsh/bcn'

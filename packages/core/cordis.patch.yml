@@ -1,0 +1,3 @@
+- insert:
+    - id: workhitch
+      name: '@workhitch/dsh-core'

@@ -1,0 +1,3 @@
+export * from './credentials.ts'
+export * from './launch.ts'
+export * from './prompts.ts'

@@ -1,0 +1,37 @@
+// The parts of DSH's services that Workhitch calls, as structural types that cover 0.1.0-rc.8 and 0.2.
+// A member that only one line has is optional, and its presence is the feature probe.
+import type { Context } from '@deepseek-ai/cordis'
+import type { QuestionAnswers, QuestionPrompt } from './prompts.ts'
+
+interface Services {
+  launchEnvironment: { getFrom(name: string, sources: string[]): { value: string } | undefined }
+  profileContext: { name: string; home: string }
+  loader: { await(): Promise<void>; entries(): Iterable<{ options: { name: string }; disabled: boolean }> }
+  userQuestions: { ask: (prompt: QuestionPrompt) => Promise<QuestionAnswers>; registerProvider?: unknown }
+  credentials: {
+    resolve(name: string): Promise<{ value: string; source: string } | undefined>
+    describe(name: string): Promise<{ writable: boolean }>
+    set(name: string, value: string): Promise<void>
+  }
+}
+
+/** Naming a service in `inject` would stop the boot of a profile that lacks it. */
+export function optionalService<Name extends keyof Services>(ctx: Context, name: Name): Services[Name] | undefined {
+  return ctx.get(name as string) as Services[Name] | undefined
+}
+
+export function requiredService<Name extends keyof Services>(ctx: Context, name: Name): Services[Name] {
+  const service = optionalService(ctx, name)
+  if (!service) throw new Error(`this DSH profile has no "${name}" service: base it on @deepseek-ai/dsh-base`)
+  return service
+}
+
+/** Listens to an event that the installed DSH's types may not declare. */
+export function listen<Args extends unknown[]>(
+  ctx: Context,
+  event: string,
+  listener: (...args: Args) => unknown,
+  options?: { prepend: boolean },
+): () => void {
+  return ctx.on(event as 'internal/service', listener as () => void, options)
+}
