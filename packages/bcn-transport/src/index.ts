@@ -1,1 +1,9 @@
-export {}
+import type { BcnTransport } from './service.ts'
+
+export type * from './service.ts'
+
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    'bcn-transport': BcnTransport
+  }
+}
