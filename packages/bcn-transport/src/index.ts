@@ -1,3 +1,4 @@
+import type {} from '@deepseek-ai/cordis'
 import type { BcnTransport } from './service.ts'
 
 export type * from './service.ts'
