@@ -1,9 +1,43 @@
 // The parts of DSH's services that Workhitch calls, as structural types that cover 0.1.0-rc.8 and 0.2.
 // A member that only one line has is optional, and its presence is the feature probe.
 import type { Context } from '@deepseek-ai/cordis'
+import type { Agent, ModelSelection } from '@deepseek-ai/dsh-agent'
+import type { Session, SessionEvent, SessionHeader } from '@deepseek-ai/dsh-session'
 import type { QuestionAnswers, QuestionPrompt } from './prompts.ts'
 
+export interface Job {
+  id: string
+  status: string
+  startedAt: number
+  /** The owner's session: `ownerSession` on rc.8, `owner` on 0.2. */
+  ownerSession?: string
+  owner?: string
+}
+
 interface Services {
+  agentDefaultModel: { currentSelection(): ModelSelection }
+  agentPresets: { resolve(id?: string): Promise<{ id: string }>; mount(scope: Context, id?: string): Promise<unknown> }
+  permissionPresets: { names: string[]; set(session: Session, name: string): void }
+  sessionTitle: { rename(session: Session, title: string): unknown }
+  workspaceRegistry: { create(path: string): Promise<{ attachSession(id: string): Promise<void> }> }
+  jobs: {
+    list(caller: Agent | string): Job[]
+    kill(id: string, caller: Agent | string, reason: string): unknown
+    readAt?: unknown
+  }
+  sessionPersistence:
+    | { stat?: undefined; inspect(id: string): Promise<{ meta: SessionHeader; events: readonly SessionEvent[] }> }
+    | {
+        stat(id: string): Promise<unknown>
+        open(
+          id: string,
+          mode: 'read',
+        ): Promise<{
+          header: SessionHeader
+          read(): Promise<{ events: readonly SessionEvent[] }>
+          close(): Promise<void>
+        }>
+      }
   launchEnvironment: { getFrom(name: string, sources: string[]): { value: string } | undefined }
   profileContext: { name: string; home: string }
   loader: { await(): Promise<void>; entries(): Iterable<{ options: { name: string }; disabled: boolean }> }

@@ -1,0 +1,52 @@
+import Schema from '@deepseek-ai/schemastery'
+
+const MIB = 1024 * 1024
+const MINUTE_MS = 60_000
+/** A longer timer fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1
+
+export interface Config {
+  provider?: string
+  model?: string
+  cwd?: string
+  maxRunningRuns: number
+  maxQueuedRuns: number
+  maxMessageBytes: number
+  maxAnswerBytes: number
+  maxAttachmentBytes: number
+  maxRunMs: number
+  maxLiveAgents: number
+  idleAgentMs: number
+  retentionDays: number
+}
+
+export const Config: Schema<Partial<Config>, Config> = Schema.object({
+  provider: Schema.string().description("Model provider of new conversations. Unset: the host's default."),
+  model: Schema.string().description("Model of new conversations. Unset: the host's default."),
+  cwd: Schema.string().description('Working directory. Unset: WORKHITCH_CWD, else where DSH was started.'),
+  maxRunningRuns: Schema.natural().min(1).default(8).description('Runs at work at once, over all networks.'),
+  maxQueuedRuns: Schema.natural().min(1).default(1000).description("A network's runs that may be queued or waiting."),
+  maxMessageBytes: Schema.natural()
+    .min(1)
+    .default(2 * MIB)
+    .description('Size of one incoming message.'),
+  maxAnswerBytes: Schema.natural()
+    .min(1)
+    .default(12 * MIB)
+    .description("Size of one run's answer."),
+  maxAttachmentBytes: Schema.natural()
+    .min(1)
+    .default(25 * MIB)
+    .description('Size of one attachment.'),
+  maxRunMs: Schema.natural()
+    .min(1)
+    .max(MAX_TIMER_MS)
+    .default(120 * MINUTE_MS)
+    .description('Time of one run.'),
+  maxLiveAgents: Schema.natural().default(32).description('Idle agents are released while more than this are live.'),
+  idleAgentMs: Schema.natural()
+    .max(MAX_TIMER_MS)
+    .default(10 * MINUTE_MS)
+    .description('Idle time before an agent is released.'),
+  retentionDays: Schema.number().min(0.00001).default(30).description('How long ended runs are remembered.'),
+})

@@ -1,0 +1,112 @@
+// The `workhitch` service. It opens the journal only when a configured network first needs it.
+import type { Agent } from '@deepseek-ai/dsh-agent'
+import type { Session } from '@deepseek-ai/dsh-session'
+import type { TurnEvent } from '@workhitch/dsh-host'
+import type { Conversation } from './conversation.ts'
+import type { NetworkDefinition } from './network.ts'
+import { serveNetwork } from './registration.ts'
+import { learnHostSecrets } from './secrets.ts'
+import type { ActiveRun, Reservation, Workhitch } from './service.ts'
+import type { Surroundings } from './surroundings.ts'
+import { untilAborted } from './waiting.ts'
+import type { Work } from './work.ts'
+import { Worker } from './worker.ts'
+
+export class Core implements Workhitch {
+  readonly reservations = new Set<Reservation>()
+  readonly #around: Surroundings
+  /** The disposer of each registered network, by id. */
+  readonly #registrations = new Map<string, () => Promise<void>>()
+  #secretsLearned?: Promise<void>
+  #worker?: Worker
+  #isClosed = false
+
+  constructor(around: Surroundings) {
+    this.#around = around
+  }
+
+  register<Data, Message = never>(definition: NetworkDefinition<Data, Message>): () => Promise<void> {
+    const unloading = new AbortController()
+    // A row's new registration can come before its old one has finished stopping.
+    const served = Promise.resolve(this.#registrations.get(definition.id)?.()).then(() =>
+      serveNetwork(
+        this.#around,
+        definition as NetworkDefinition<unknown, unknown>,
+        () => this.#openWorker(),
+        unloading.signal,
+      ),
+    )
+    const dispose = async (): Promise<void> => {
+      unloading.abort()
+      await served
+      if (this.#registrations.get(definition.id) === dispose) this.#registrations.delete(definition.id)
+    }
+    this.#registrations.set(definition.id, dispose)
+    return dispose
+  }
+
+  reserve(reservation: Reservation): () => void {
+    this.reservations.add(reservation)
+    return () => void this.reservations.delete(reservation)
+  }
+
+  activeRun(agent: Agent): ActiveRun | undefined {
+    const work = this.conversationOf(agent)?.current
+    if (work?.turn?.agent !== agent || work.signal.aborted) return undefined
+    const { transcript } = work.turn
+    return {
+      run: work.run,
+      agent,
+      cwd: agent.session.header.cwd ?? process.cwd(),
+      signal: work.signal,
+      toolCall: callId => transcript.toolCall(callId),
+      waitForPerson: answer => this.#waitForPerson(work, answer),
+    }
+  }
+
+  networkOf(agent: Agent): string | undefined {
+    return this.conversationOf(agent)?.lastRun.network
+  }
+
+  redact<Value>(value: Value): Value {
+    return this.#around.redactor.json(value)
+  }
+
+  conversationOf(agent: Agent): Conversation | undefined {
+    return this.#worker?.runner.conversationOf(agent.session)
+  }
+
+  hear(session: Session, event: TurnEvent): void {
+    const runner = this.#worker?.runner
+    if (runner) this.#around.reporter.contain('follow an agent', () => runner.hear(session, event))
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    // Runs stop first and at once, while the journal stays open for the drivers that are still stopping.
+    const drivers = Promise.all(Array.from(this.#registrations.values(), dispose => dispose()))
+    await (this.#worker?.close(drivers) ?? drivers)
+  }
+
+  async #openWorker(): Promise<Worker> {
+    await (this.#secretsLearned ??= learnHostSecrets(this.#around.ctx, this.#around.redactor))
+    if (this.#isClosed) throw new Error('the core is unloading')
+    return (this.#worker ??= new Worker(this.#around))
+  }
+
+  async #waitForPerson<Answer>(work: Work, answer: Promise<Answer>): Promise<Answer> {
+    const scheduler = this.#worker?.runner.scheduler
+    const setState = (state: 'waiting' | 'running'): void => void (work.signal.aborted || (work.run.state = state))
+    work.openQuestions++
+    setState('waiting')
+    scheduler?.suspend(work)
+    try {
+      return await answer
+    } finally {
+      if (--work.openQuestions === 0) {
+        await untilAborted(scheduler?.resume(work), work.signal).catch(() => {})
+        setState('running')
+      }
+    }
+  }
+}

@@ -1,0 +1,123 @@
+// The journal's SQLite file: its format, and statements that are prepared once.
+import { closeSync, openSync } from 'node:fs'
+import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite'
+import { Problem } from '../problem.ts'
+
+/** Step n takes a journal from `user_version` n to n + 1. A released step never changes. */
+const MIGRATIONS = [
+  `CREATE TABLE conversations (
+     network TEXT NOT NULL, id TEXT NOT NULL, session_id TEXT NOT NULL,
+     PRIMARY KEY (network, id)
+   ) STRICT, WITHOUT ROWID;
+
+   CREATE TABLE runs (
+     seq INTEGER PRIMARY KEY AUTOINCREMENT,
+     network TEXT NOT NULL, id TEXT NOT NULL, conversation TEXT NOT NULL, session_id TEXT NOT NULL,
+     origin TEXT NOT NULL, state TEXT NOT NULL, title TEXT NOT NULL, role TEXT, options TEXT NOT NULL,
+     accepted_at INTEGER NOT NULL, started_at INTEGER, ended_at INTEGER,
+     input_tokens INTEGER NOT NULL DEFAULT 0, output_tokens INTEGER NOT NULL DEFAULT 0,
+     failure TEXT, data TEXT NOT NULL, text TEXT,
+     UNIQUE (network, id)
+   ) STRICT;
+   CREATE INDEX runs_by_end ON runs (ended_at);
+
+   CREATE TABLE outbox (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     network TEXT NOT NULL, conversation TEXT NOT NULL, run_seq INTEGER,
+     created_at INTEGER NOT NULL, set_aside TEXT, body TEXT NOT NULL
+   ) STRICT;
+   CREATE INDEX outbox_by_run ON outbox (run_seq);
+
+   CREATE TABLE notes (
+     seq INTEGER PRIMARY KEY AUTOINCREMENT,
+     network TEXT NOT NULL, conversation TEXT NOT NULL, id TEXT NOT NULL,
+     position INTEGER NOT NULL, after_run_seq INTEGER NOT NULL, created_at INTEGER NOT NULL, text TEXT NOT NULL,
+     UNIQUE (network, conversation, id)
+   ) STRICT;
+
+   CREATE TABLE cursors (
+     network TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+     PRIMARY KEY (network, name)
+   ) STRICT, WITHOUT ROWID;`,
+]
+
+export class Database {
+  readonly #path: string
+  readonly #sqlite: DatabaseSync
+  readonly #statements = new Map<string, StatementSync>()
+
+  constructor(path: string) {
+    this.#path = path
+    // SQLite gives its side files the mode of this one.
+    closeSync(openSync(path, 'a', 0o600))
+    this.#sqlite = new DatabaseSync(path, { timeout: 2000 })
+    try {
+      this.#migrate()
+    } catch (error) {
+      this.#sqlite.close()
+      throw error
+    }
+  }
+
+  run(sql: string, ...values: SQLInputValue[]): { changes: number; rowId: number } {
+    const result = this.#guarded(() => this.#prepared(sql).run(...values))
+    return { changes: Number(result.changes), rowId: Number(result.lastInsertRowid) }
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#guarded(() => this.#prepared(sql).get(...values)) as Row | undefined
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#guarded(() => this.#prepared(sql).all(...values)) as Row[]
+  }
+
+  /** One commit, and so one sync to disk, for all of `write`. A nested call joins the outer one. */
+  transaction<Result>(write: () => Result): Result {
+    if (this.#sqlite.isTransaction) return write()
+    this.run('BEGIN IMMEDIATE')
+    try {
+      const result = write()
+      this.run('COMMIT')
+      return result
+    } finally {
+      // SQLite rolls back by itself on some failures, a full disk among them.
+      if (this.#sqlite.isTransaction) this.run('ROLLBACK')
+    }
+  }
+
+  close(): void {
+    this.#sqlite.close()
+  }
+
+  #migrate(): void {
+    const version = this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0
+    if (version > MIGRATIONS.length) {
+      throw new Problem(`the journal ${this.#path} was written by a newer Workhitch`, 'Upgrade Workhitch')
+    }
+    // FULL, since a run whose start was lost with the power would be executed twice.
+    this.#guarded(() => this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL'))
+    for (const [index, step] of MIGRATIONS.entries()) {
+      if (index < version) continue
+      this.transaction(() => this.#guarded(() => this.#sqlite.exec(`${step}; PRAGMA user_version = ${index + 1}`)))
+    }
+  }
+
+  #prepared(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql)
+    this.#statements.set(sql, statement)
+    return statement
+  }
+
+  #guarded<Result>(call: () => Result): Result {
+    try {
+      return call()
+    } catch (cause) {
+      throw new Problem(
+        `the journal ${this.#path} cannot be used`,
+        'Free disk space if the disk is full; if the file is damaged, restore it or move it away',
+        { cause },
+      )
+    }
+  }
+}

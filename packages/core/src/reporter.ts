@@ -1,0 +1,44 @@
+// What the operator reads on stderr. DSH's own logger prints nothing unless someone adds a sink.
+import { describeError, type LinkStatus, type Redactor } from '@workhitch/dsh-link'
+
+const MAX_LINE_LENGTH = 1000
+
+export class Reporter {
+  readonly #redactor: Redactor
+  readonly #links = new Map<string, LinkStatus>()
+
+  constructor(redactor: Redactor) {
+    this.#redactor = redactor
+  }
+
+  /** Prints one line if the state or its cause has changed. A link is `off` until it says otherwise. */
+  link(network: string, status: LinkStatus): void {
+    const before: LinkStatus = this.#links.get(network) ?? { state: 'off' }
+    this.#links.set(network, status)
+    if (before.state === status.state && before.cause === status.cause) return
+    const sentences = [status.cause, status.remedy].flatMap(part => (part ? `${part.replace(/\.$/, '')}.` : []))
+    this.line(`${network} is ${status.state}${sentences.length > 0 ? `: ${sentences.join(' ')}` : ''}`)
+  }
+
+  fault(doing: string, error: unknown): void {
+    this.line(`could not ${doing}: ${describeError(error)}`)
+  }
+
+  /** Runs other plugins' code, whose throw must not reach DSH. */
+  contain(doing: string, call: () => void): void {
+    try {
+      call()
+    } catch (error) {
+      this.fault(doing, error)
+    }
+  }
+
+  /** Remote text may be part of a line, so it can neither start a new one nor steer the terminal. */
+  line(text: string): void {
+    const masked = this.#redactor.text(text).replaceAll(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ')
+    // The end holds the remedy, so an overlong line loses its middle.
+    const half = MAX_LINE_LENGTH / 2
+    const shown = masked.length > MAX_LINE_LENGTH ? `${masked.slice(0, half)} … ${masked.slice(-half)}` : masked
+    console.error('workhitch: %s', shown)
+  }
+}

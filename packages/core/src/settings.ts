@@ -1,0 +1,92 @@
+// Resolves how one network's runs are carried out: its row first, then the core's, then the host.
+import { realpathSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { isAbsolute, parse, relative, resolve, sep } from 'node:path'
+import type { Context } from '@deepseek-ai/cordis'
+import Schema from '@deepseek-ai/schemastery'
+import { currentProfile, launchVariable, permissionNames } from '@workhitch/dsh-host'
+import { type Config, MAX_TIMER_MS } from './config.ts'
+import type { WorkSettings } from './network.ts'
+import { Problem } from './problem.ts'
+
+export interface Settings {
+  provider?: string
+  model?: string
+  /** Absolute, with links resolved. */
+  cwd: string
+  permission: string
+  remoteApprovals: boolean
+  allowFrom?: Set<string>
+  maxRunningRuns: number
+  maxRunMs: number
+}
+
+/** People write one id or a comma-separated line as readily as a list, and YAML reads digits as a number. */
+const Names = Schema.union([Schema.array(Schema.union([String, Number])), String, Number])
+
+const Row = Schema.object({
+  provider: Schema.string(),
+  model: Schema.string(),
+  cwd: Schema.string(),
+  permission: Schema.string().default('workspace-write'),
+  remoteApprovals: Schema.boolean().default(true),
+  allowFrom: Names,
+  maxRunningRuns: Schema.natural().min(1),
+  maxRunMs: Schema.natural().min(1).max(MAX_TIMER_MS),
+})
+
+export function resolveSettings(ctx: Context, core: Config, settings: WorkSettings): Settings {
+  const row = Row({ ...settings })
+  const permission = row.permission.trim().toLowerCase()
+  const presets = permissionNames(ctx)
+  const preset = presets.find(name => name.toLowerCase() === permission)
+  if (!preset)
+    throw new Problem(`there is no permission preset "${permission}"`, `Set permission to one of ${presets.join(', ')}`)
+  const cwd = firstSet(row.cwd, core.cwd, launchVariable(ctx, 'WORKHITCH_CWD')) ?? process.cwd()
+  return {
+    provider: firstSet(row.provider, core.provider),
+    model: firstSet(row.model, core.model),
+    cwd: workingDirectory(cwd, currentProfile(ctx).home),
+    permission: preset,
+    remoteApprovals: row.remoteApprovals,
+    // A key with nothing after it is an empty list, not an open door.
+    allowFrom: settings.allowFrom === undefined ? undefined : namesIn(row.allowFrom),
+    maxRunningRuns: row.maxRunningRuns ?? core.maxRunningRuns,
+    maxRunMs: row.maxRunMs ?? core.maxRunMs,
+  }
+}
+
+/** Refuses the places where a sandbox that allows writes in the directory would protect nothing. */
+export function workingDirectory(typed: string, dshHome: string): string {
+  const remedy = "Set cwd on the network's row, or WORKHITCH_CWD, to a project folder"
+  const path = resolve(typed.replace(/^~(?=$|[\\/])/, homedir()))
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Problem(`the working directory ${path} is not an existing folder`, remedy)
+  }
+  const cwd = realpathSync(path)
+  const refuse = (place: string): never => {
+    throw new Problem(`cwd must be set: the working directory ${cwd} is ${place}`, remedy)
+  }
+  if (cwd === parse(cwd).root) refuse('the root')
+  if (cwd === realPathOf(homedir())) refuse("the user's home")
+  if (isWithin(realPathOf(dshHome), cwd)) refuse('inside the DSH home')
+  return cwd
+}
+
+function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path)
+  return way.split(sep)[0] !== '..' && !isAbsolute(way)
+}
+
+function realPathOf(path: string): string {
+  return statSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : path
+}
+
+function firstSet(...values: (string | undefined)[]): string | undefined {
+  return values.map(value => value?.trim()).find(Boolean)
+}
+
+function namesIn(typed: string | number | (string | number)[] | undefined): Set<string> {
+  const names = [typed ?? []].flat().flatMap(item => String(item).split(','))
+  return new Set(names.map(name => name.trim()).filter(Boolean))
+}

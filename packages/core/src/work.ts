@@ -1,0 +1,48 @@
+import type { Agent } from '@deepseek-ai/dsh-agent'
+import type { StoredRun } from './journal/runs.ts'
+import type { NetworkDefinition, NetworkDriver } from './network.ts'
+import type { Usage } from './run.ts'
+import type { Settings } from './settings.ts'
+import type { Transcript } from './transcript.ts'
+
+/** What a run needs from its network's row. A run keeps the terms that it started under when the row is edited. */
+export type Terms = Settings & Pick<NetworkDefinition, 'instructions' | 'liveText' | 'reportsOwnTurns'>
+
+/** A network that is loaded now. */
+export interface Attachment {
+  terms: Terms
+  driver: NetworkDriver<unknown, unknown>
+  /** Aborts when the row unloads. */
+  signal: AbortSignal
+}
+
+/** A run that has not ended, with all that the core holds in memory for it. */
+export class Work {
+  readonly run: StoredRun
+  readonly network: string
+  readonly conversation: string
+  readonly lane?: string
+  readonly usage: Usage = { input: 0, output: 0 }
+  readonly #ended = new AbortController()
+  /** Set from the moment that the agent takes up the run's message. */
+  turn?: { agent: Agent; transcript: Transcript }
+  /** The agent's history holds the run's message, and with it the notes that came before. */
+  isInHistory = false
+  openQuestions = 0
+
+  constructor(run: StoredRun) {
+    this.run = run
+    this.network = run.network
+    this.conversation = run.conversation
+    this.lane = run.options.lane
+  }
+
+  /** Aborts when the run ends, however it ends. */
+  get signal(): AbortSignal {
+    return this.#ended.signal
+  }
+
+  markEnded(): void {
+    this.#ended.abort(new Error('the run has ended'))
+  }
+}
