@@ -8,20 +8,21 @@ export interface RedactingStream {
   flush(): string
 }
 
-/** Masks known secret values, also in their URL-encoded and JSON-escaped forms. */
+/** Masks known secret values, also in their URL-encoded and JSON-escaped forms. Overlapping ones share a mask. */
 export class Redactor {
-  /** Longest first, so that a secret which contains another is masked whole. */
-  #secrets: string[] = []
+  readonly #secrets = new Set<string>()
 
   add(secret: string): void {
     const value = secret.trim().toWellFormed()
     if (value.length < MIN_SECRET_LENGTH) return
-    const forms = [value, encodeURIComponent(value), JSON.stringify(value).slice(1, -1)]
-    this.#secrets = [...new Set([...this.#secrets, ...forms])].sort((a, b) => b.length - a.length)
+    const formEncoded = new URLSearchParams({ '': value }).toString().slice(1)
+    for (const form of [value, encodeURIComponent(value), formEncoded, JSON.stringify(value).slice(1, -1)]) {
+      this.#secrets.add(form)
+    }
   }
 
   text(text: string): string {
-    return this.#secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text)
+    return this.#mask(text, 0, text.length).masked
   }
 
   /** Masks every string of a JSON value, keys included. */
@@ -32,36 +33,51 @@ export class Redactor {
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.text(key), this.json(item)])) as Value
   }
 
+  /** However the text is cut into pieces, the output adds up to what {@link text} gives for the whole. */
   stream(): RedactingStream {
     let held = ''
+    /** How much of `held` lies under a mask that has already gone out. */
+    let covered = 0
     const release = (length: number): string => {
-      const released = held.slice(0, length)
+      const { masked, end } = this.#mask(held, covered, length)
       held = held.slice(length)
-      return this.text(released)
+      covered = end - length
+      return masked
     }
     return {
       push: piece => {
         held += piece
-        return release(this.#safeLength(held))
+        return release(this.#firstUnfinished(held))
       },
       flush: () => release(held.length),
     }
   }
 
-  /** The longest prefix that cuts through no secret, whether whole or still arriving. */
-  #safeLength(text: string): number {
-    let cut = text.length
+  /** Masks the text between two offsets. It ends later than `to` where a secret reaches across. */
+  #mask(text: string, from: number, to: number): { masked: string; end: number } {
+    const spans: [start: number, end: number][] = []
     for (const secret of this.#secrets) {
-      for (let start = Math.max(0, cut - secret.length + 1); start < cut; start++) {
-        if (secret[0] === text[start] && secret.startsWith(text.slice(start, start + secret.length))) {
-          cut = start
-        }
+      for (let at = text.indexOf(secret); at >= 0 && at < to; at = text.indexOf(secret, at + 1)) {
+        spans.push([at, at + secret.length])
       }
     }
-    const straddled = this.#secrets.some(secret => {
-      const start = cut > 0 ? text.lastIndexOf(secret, cut - 1) : -1
-      return start >= 0 && start + secret.length > cut
-    })
-    return straddled ? 0 : cut
+    let masked = ''
+    let done = from
+    for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+      if (start >= done) masked += text.slice(done, start) + MASK
+      done = Math.max(done, end)
+    }
+    return { masked: masked + text.slice(done, to), end: Math.max(done, to) }
+  }
+
+  /** Where the earliest secret begins that more text could complete; else the text's length. */
+  #firstUnfinished(text: string): number {
+    let first = text.length
+    for (const secret of this.#secrets) {
+      for (let start = Math.max(0, text.length - secret.length + 1); start < first; start++) {
+        if (secret[0] === text[start] && secret.startsWith(text.slice(start))) first = start
+      }
+    }
+    return first
   }
 }
