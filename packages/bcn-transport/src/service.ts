@@ -42,7 +42,7 @@ export type BcnReply =
 /** One socket's life. Once the socket is gone, events are `lost` and requests fail as `not-sent`. */
 export interface BcnConnection {
   readonly botUuid: string
-  /** The server is not keeping up: leave out progress events. If far more piles up, the socket is cut. */
+  /** The server is not keeping up: leave out progress events. If far more piles up, events are `lost` unsent. */
   readonly congested: boolean
   /** Adds `seq` and `ts`, and writes at once, in call order. Never rejects. */
   emit(event: BcnEventName, payload: BcnEventPayload): Promise<EmitResult>

@@ -1,0 +1,105 @@
+// One Bot, kept connected. Everything that is costly to load hangs off this module.
+import type { Context } from '@deepseek-ai/cordis'
+import { launchVariable } from '@workhitch/dsh-host'
+import { type Attempt, describeError, keepConnected, LinkError, parseEndpoint, Redactor } from '@workhitch/dsh-link'
+import { Egress } from '@workhitch/dsh-link/net'
+import { type BotSession, BotStore } from './bot-store.ts'
+import type { Config } from './config.ts'
+import type { Uplink } from './connection.ts'
+import { publishDescriptor } from './descriptor.ts'
+import { serve } from './downlink.ts'
+import { FrameLimit } from './frame-limit.ts'
+import type { Admission } from './handshake.ts'
+import { register } from './registration.ts'
+import type { Server } from './server.ts'
+import type { BcnConsumer, BcnHandle } from './service.ts'
+import { parseSettings, SERVER_MESSAGE_BYTES, type Settings } from './settings.ts'
+
+const MADE_ANEW = {
+  cause: 'the server did not know this Bot, and issued a new token for it',
+  remedy: 'check in BCN that the Bot has its name, owner and groups',
+}
+
+/** Throws a {@link LinkError} for a bad setting. The consumer's callbacks, but for `onRequest`, must not throw. */
+export function startBot(ctx: Context, row: string, config: Config, consumer: Required<BcnConsumer>): BcnHandle {
+  const settings = parseSettings(config, row)
+  const store = new BotStore(ctx, settings)
+  const redactor = new Redactor()
+  let seq = 0
+  const uplink: Uplink = {
+    settings,
+    redactor,
+    frameLimit: new FrameLimit(settings.maxFrameBytes),
+    nextSeq: () => ++seq,
+    load: consumer.load,
+  }
+
+  function addSecret(secret: string): void {
+    redactor.add(secret)
+    consumer.onSecret(secret)
+  }
+
+  async function connect(attempt: Attempt): Promise<void> {
+    const stored = await store.loadSession()
+    if (stored) addSecret(stored.botToken)
+    const endpoint = await endpointFor(settings, store, stored)
+    const { allowedRanges } = settings
+    const egress = new Egress({ endpoints: [endpoint], allowedRanges, variable: name => launchVariable(ctx, name) })
+    const server: Server = { endpoint, egress, settings, store, addSecret }
+    const session = stored ?? (await register(server, attempt.signal))
+
+    const socket = await egress.openSocket(new URL('ws/bot', endpoint), {
+      signal: attempt.signal,
+      timeoutMs: settings.connectionTimeoutMs,
+      pingIntervalMs: settings.heartbeatIntervalMs,
+      // Above our own limit, so that a long frame can be refused without losing the socket.
+      maxMessageBytes: SERVER_MESSAGE_BYTES,
+    })
+    const onReady = (admission: Admission): void => {
+      attempt.ready(admission.isNew ? MADE_ANEW : undefined)
+      publishDescriptor(server, admission, attempt.signal).catch((error: unknown) =>
+        attempt.ready({
+          cause: `the Bot's summary and skills were not published: ${describeError(error)}`,
+          remedy: 'the Bot works without them; the next connection tries again',
+        }),
+      )
+    }
+    try {
+      throw await serve(socket, server, session, uplink, { ...consumer, onReady })
+    } finally {
+      await socket.close()
+    }
+  }
+
+  const link = keepConnected({
+    connect,
+    backoff: { initialMs: settings.reconnectInitialMs, maxMs: settings.reconnectMaxMs },
+    remedy: 'check that the BCN server is up and that endpoint (BCN_ENDPOINT) is its address, with any path prefix',
+    onStatus: status =>
+      consumer.onStatus(status.cause === undefined ? status : { ...status, cause: redactor.text(status.cause) }),
+  })
+  const stopWatching = store.onChange(() => link.retryNow())
+  return {
+    close() {
+      stopWatching()
+      return link.stop()
+    },
+  }
+}
+
+/** A Bot's token goes only to the server that issued it. */
+async function endpointFor(settings: Settings, store: BotStore, stored: BotSession | undefined): Promise<URL> {
+  const bound = stored && parseEndpoint(stored.endpoint, `the endpoint in ${settings.botSessionRef}`)
+  const endpoint = settings.endpoint ?? bound
+  if (!endpoint) {
+    throw new LinkError('no endpoint is set, and no Bot is stored', {
+      remedy: "set endpoint (BCN_ENDPOINT) to the BCN server's address",
+      fatal: true,
+    })
+  }
+  if (!bound || bound.href === endpoint.href) return endpoint
+  throw new LinkError(`the stored Bot belongs to ${bound.href}, not to ${endpoint.href}`, {
+    remedy: `set endpoint (BCN_ENDPOINT) back; or, ${await store.howToStartAnew(stored.registration !== undefined)}`,
+    fatal: true,
+  })
+}
