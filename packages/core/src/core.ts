@@ -96,7 +96,9 @@ export class Core implements Workhitch {
 
   async #waitForPerson<Answer>(work: Work, answer: Promise<Answer>): Promise<Answer> {
     const scheduler = this.#worker?.runner.scheduler
-    const setState = (state: 'waiting' | 'running'): void => void (work.signal.aborted || (work.run.state = state))
+    const setState = (state: 'waiting' | 'running'): void => {
+      if (!work.signal.aborted) work.run.state = state
+    }
     work.openQuestions++
     setState('waiting')
     scheduler?.suspend(work)

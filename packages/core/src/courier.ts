@@ -96,7 +96,10 @@ export class Courier {
     if (!entry) return true
     const run = entry.runSeq === null ? undefined : runs.bySeq(entry.runSeq)
     const delivery: Delivery<unknown, unknown> = {
-      ...{ id, conversation, createdAtMs: entry.createdAtMs, inDoubt },
+      id,
+      conversation,
+      createdAtMs: entry.createdAtMs,
+      inDoubt,
       ...(run ? { kind: 'ending', run, ending: entry.body as Ending } : { kind: 'message', message: entry.body }),
     }
     const refusal = await untilAborted(driver.deliver(delivery, signal), signal)

@@ -83,7 +83,8 @@ export class Ledger {
     })
   }
 
-  begin({ run }: Work): void {
+  begin({ run, signal }: Work): void {
+    signal.throwIfAborted()
     const startedAtMs = Date.now()
     this.#journal.runs.begin(run, startedAtMs)
     Object.assign(run, { state: 'running', startedAtMs })

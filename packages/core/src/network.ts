@@ -37,7 +37,7 @@ export interface NetworkDefinition<Data = unknown, Message = never> {
   reportsOwnTurns?: boolean
   /**
    * Called once this process may take work: DSH is up, long-running, and holds the journal.
-   * A throw shows as `failed`, with the error's `remedy` if it has one.
+   * A throw shows as `failed`, with the error's `remedy` if it has one, and the call is repeated every second.
    */
   start(network: Network<Data, Message>): NetworkDriver<Data, Message> | Promise<NetworkDriver<Data, Message>>
 }

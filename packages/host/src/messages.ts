@@ -19,7 +19,7 @@ export function relayedMessage(agent: Agent, text: string): UserMessage {
 }
 
 export function isRelayed({ source }: UserMessage): boolean {
-  return source.kind === 'plugin' ? source.plugin === PLUGIN : source.kind === OWN_KIND
+  return source.kind === 'plugin' ? source.plugin === PLUGIN : (source.kind as string) === OWN_KIND
 }
 
 export function textOf(blocks: readonly { type: string; text?: string }[]): string {

@@ -27,7 +27,11 @@ export class NoteStore {
         `INSERT OR IGNORE INTO notes (network, conversation, id, position, after_run_seq, created_at, text)
          VALUES (?1, ?2, ?3, (SELECT coalesce(max(position), 0) + 1 FROM notes WHERE ${OF_CONVERSATION}),
                  (SELECT coalesce(max(seq), 0) FROM runs), ?4, ?5)`,
-        ...[network, conversation, id, Date.now(), text],
+        network,
+        conversation,
+        id,
+        Date.now(),
+        text,
       )
       this.#database.run(
         `DELETE FROM notes WHERE seq IN (
@@ -35,7 +39,10 @@ export class NoteStore {
              SELECT seq, row_number() OVER newest AS count, sum(octet_length(text)) OVER newest AS bytes
              FROM notes WHERE ${OF_CONVERSATION} WINDOW newest AS (ORDER BY seq DESC)
            ) WHERE count > ?3 OR bytes > ?4)`,
-        ...[network, conversation, MAX_NOTES, maxBytes],
+        network,
+        conversation,
+        MAX_NOTES,
+        maxBytes,
       )
     })
   }

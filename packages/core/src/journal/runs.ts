@@ -69,8 +69,17 @@ export class RunStore {
       const { rowId } = this.#database.run(
         `INSERT INTO runs (network, id, conversation, session_id, origin, state, title, role, options, accepted_at, data, text)
          VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?)`,
-        ...[network, id, conversation, sessionId, origin, title, role ?? null],
-        ...[JSON.stringify(options), acceptedAtMs, JSON.stringify(data ?? null), text],
+        network,
+        id,
+        conversation,
+        sessionId,
+        origin,
+        title,
+        role ?? null,
+        JSON.stringify(options),
+        acceptedAtMs,
+        JSON.stringify(data ?? null),
+        text,
       )
       return { ...proposed, seq: rowId, sessionId, state: 'queued', acceptedAtMs }
     })
@@ -84,8 +93,12 @@ export class RunStore {
   end(run: StoredRun, ending: Ending, atMs: number): void {
     this.#database.run(
       'UPDATE runs SET state = ?, ended_at = ?, input_tokens = ?, output_tokens = ?, failure = ?, text = NULL WHERE seq = ?',
-      ...[ending.state, atMs, ending.usage.input, ending.usage.output],
-      ...['failure' in ending ? JSON.stringify(ending.failure) : null, run.seq],
+      ending.state,
+      atMs,
+      ending.usage.input,
+      ending.usage.output,
+      'failure' in ending ? JSON.stringify(ending.failure) : null,
+      run.seq,
     )
   }
 
