@@ -1,5 +1,5 @@
 // What BCN sends. Producers differ in which optional fields they leave out or set to null.
-import { z } from 'zod'
+import * as z from 'zod'
 
 const Id = z.string().trim().min(1).max(1024)
 const OptionalText = z.string().nullish()
