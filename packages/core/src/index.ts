@@ -2,12 +2,11 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { currentProfile, followTurns } from '@workhitch/dsh-host'
-import { Redactor } from '@workhitch/dsh-link'
+import { Redactor, Reporter } from '@workhitch/dsh-link'
 import type { Config } from './config.ts'
 import { Core } from './core.ts'
 import { addInstructions } from './instructions.ts'
 import { routePrompts } from './person.ts'
-import { Reporter } from './reporter.ts'
 
 export { Config } from './config.ts'
 export type * from './network.ts'

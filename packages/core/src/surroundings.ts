@@ -1,7 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { Redactor } from '@workhitch/dsh-link'
+import type { Redactor, Reporter } from '@workhitch/dsh-link'
 import type { Config } from './config.ts'
-import type { Reporter } from './reporter.ts'
 
 /** What every part of the core is given. */
 export interface Surroundings {

@@ -1,5 +1,7 @@
 // What the operator reads on stderr. DSH's own logger prints nothing unless someone adds a sink.
-import { describeError, type LinkStatus, type Redactor } from '@workhitch/dsh-link'
+import { describeError } from './describe-error.ts'
+import type { Redactor } from './redactor.ts'
+import type { LinkStatus } from './status.ts'
 
 const MAX_LINE_LENGTH = 1000
 
