@@ -2,6 +2,8 @@
 - insert:
     - id: workhitch
       name: '@workhitch/dsh/core'
+    - id: workhitch-interactions
+      name: '@workhitch/dsh/interactions'
     - id: bcn-transport
       name: '@workhitch/dsh/bcn-transport'
     - id: bcn

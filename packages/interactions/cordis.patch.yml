@@ -1,0 +1,3 @@
+- insert:
+    - id: workhitch-interactions
+      name: '@workhitch/dsh-interactions'
