@@ -57,6 +57,13 @@ export class BcnRun {
     return final.startsWith(this.#openText) ? this.#closedText + final : this.streamed + final
   }
 
+  /** Every different ending that the Bot has sent. The server takes the first, and a repeat of it does no harm. */
+  get distinctEndings(): BcnEnding[] {
+    const all = [this.ending, ...this.offered.map(endingOf)].filter(ending => ending !== undefined)
+    const isSame = (a: BcnEnding, b: BcnEnding): boolean => a.state === b.state && a.text === b.text
+    return all.filter((ending, index) => all.findIndex(earlier => isSame(earlier, ending)) === index)
+  }
+
   get tools(): BcnToolPayload[] {
     return this.events.flatMap(({ event, payload }) => (event === 'agent' && payload.stream === 'tool' ? payload : []))
   }

@@ -120,7 +120,7 @@ export class Dsh implements AsyncDisposable {
     return this.process.waitForLine(pattern, fromLine)
   }
 
-  waitForLink(network: string, state = 'ready'): Promise<string> {
+  waitForLink(network: string, state?: string): Promise<string> {
     return this.process.waitForLink(network, state)
   }
 

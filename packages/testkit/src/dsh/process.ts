@@ -3,6 +3,8 @@ import { type ChildProcess, spawn } from 'node:child_process'
 import { matches, type Pattern, until, type Witness, witnesses } from '../until.ts'
 
 const REPORTED_CHARACTERS = 6000
+/** A failed boot prints pages of these around its one useful line. */
+const LIBRARY_FRAME = /^\s+at .*(node_modules|node:internal).*\n/gm
 
 export interface Command {
   /** The script that the current Node runs, and its arguments. */
@@ -66,7 +68,7 @@ export class NodeProcess implements Witness, AsyncDisposable {
   }
 
   /** Resolves with the link's latest line, once that line shows this state. */
-  waitForLink(network: string, state: string): Promise<string> {
+  waitForLink(network: string, state = 'ready'): Promise<string> {
     const prefix = `workhitch: ${network} is `
     return until(`${network} to be ${state}`, () => {
       const latest = this.lines.findLast(line => line.startsWith(prefix))
@@ -89,7 +91,8 @@ export class NodeProcess implements Witness, AsyncDisposable {
 
   report(): string {
     const state = this.isRunning ? 'running' : 'ended'
-    return `stderr of process ${this.pid} (${state}):\n${this.stderr.slice(-REPORTED_CHARACTERS) || '(empty)'}`
+    const tail = this.stderr.replaceAll(LIBRARY_FRAME, '').slice(-REPORTED_CHARACTERS)
+    return `stderr of process ${this.pid} (${state}):\n${tail || '(empty)'}`
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

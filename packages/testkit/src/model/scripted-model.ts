@@ -9,8 +9,6 @@ import { type ModelRequest, readModelRequest } from './request.ts'
 import { says, type Step } from './steps.ts'
 import { streamStep } from './stream.ts'
 
-const API_KEY = 'sk-scripted-model-key'
-
 /** The steps that answer one prompt, and the requests that they answered. */
 export class Script<Prompt extends Pattern = Pattern> {
   readonly prompt: Prompt
@@ -34,6 +32,9 @@ export class Script<Prompt extends Pattern = Pattern> {
 }
 
 export class ScriptedModel implements AsyncDisposable {
+  readonly apiKey = 'sk-scripted-model-key'
+  /** Turn it off for a model that serves for long: every request holds a whole conversation. */
+  keepsRequests = true
   /** Every request, titles included, oldest first. */
   readonly requests: ModelRequest[] = []
   readonly #scripts: Script[] = []
@@ -54,7 +55,7 @@ export class ScriptedModel implements AsyncDisposable {
   /** The variables that point DSH at this model. Web search has a base URL of its own. */
   get env(): Record<string, string> {
     const url = `http://${LOOPBACK}:${this.#port}`
-    return { DEEPSEEK_API_KEY: API_KEY, DEEPSEEK_BASE_URL: url, DEEPSEEK_SEARCH_BASE_URL: `${url}/no-search` }
+    return { DEEPSEEK_API_KEY: this.apiKey, DEEPSEEK_BASE_URL: url, DEEPSEEK_SEARCH_BASE_URL: `${url}/no-search` }
   }
 
   /** Answers prompts that match. The latest script wins; `Done.` follows its last step, and `OK.` answers the rest. */
@@ -76,6 +77,11 @@ export class ScriptedModel implements AsyncDisposable {
     )
   }
 
+  /** Lets the process end while the model still listens. */
+  unref(): void {
+    this.#server.unref()
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     const closed = closeServer(this.#server)
     this.#server.closeAllConnections()
@@ -86,7 +92,7 @@ export class ScriptedModel implements AsyncDisposable {
     if (incoming.url !== '/chat/completions') return sendJson(response, 404, { error: { message: 'No such route.' } })
     const request = readModelRequest(incoming.headers, await text(incoming))
     response.on('close', () => (request.abandoned = !response.writableEnded))
-    this.requests.push(request)
+    if (this.keepsRequests) this.requests.push(request)
     await streamStep(this.#stepFor(request), request, response)
   }
 
@@ -94,7 +100,7 @@ export class ScriptedModel implements AsyncDisposable {
     if (request.purpose !== 'turn') return says(`A scripted ${request.purpose}`)
     const script = this.#scripts.findLast(candidate => matches(request.prompt, candidate.prompt))
     if (!script) return says('OK.')
-    script.requests.push(request)
+    if (this.keepsRequests) script.requests.push(request)
     return script.steps[request.step] ?? says('Done.')
   }
 }

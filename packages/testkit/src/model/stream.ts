@@ -49,6 +49,8 @@ export async function streamStep(step: Step, request: ModelRequest, response: Se
     }
   }
 
+  // DSH retries an empty answer for a long time, which a step that only holds does not mean.
+  if (!response.headersSent) sendDelta({ content: 'Done.' })
   send({ choices: [{ delta: {}, finish_reason: finishReason }] })
   send({
     choices: [],
