@@ -1,0 +1,4 @@
+import type { Scenario } from '../scenario.ts'
+import { bcn } from './bcn.ts'
+
+export const scenarios: Scenario[] = [bcn]

@@ -1,0 +1,23 @@
+import { join } from 'node:path'
+import { NodeProcess, ScratchHome } from '@workhitch/dsh-testkit'
+import { expect, it } from 'vitest'
+
+const DEMO = join(import.meta.dirname, '../src/demo.ts')
+
+it('prints the exchange, says that the model is scripted, and exits 0', async () => {
+  await using home = new ScratchHome()
+  await using demo = new NodeProcess({ args: [DEMO], cwd: home.workspace, env: home.env, exits: true })
+
+  const { code, stdout, stderr } = await demo.exited()
+
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
+  expect(stdout).toMatch(/model is scripted[^]*echo \$\(\(6 \* 7\)\)[^]*Bot {2}The shell says 42\./)
+})
+
+it('exits 1 when the agent cannot run its command', async () => {
+  await using home = new ScratchHome()
+  const env = { ...home.env, PATH: home.workspace }
+  await using demo = new NodeProcess({ args: [DEMO], cwd: home.workspace, env, exits: true })
+
+  expect(await demo.exited()).toMatchObject({ code: 1, stdout: expect.stringContaining('Not answered: Avernet BCN') })
+})
