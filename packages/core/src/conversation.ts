@@ -3,7 +3,7 @@
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { UserMessage } from '@deepseek-ai/dsh-llm'
 import type { TurnEndReason } from '@deepseek-ai/dsh-session'
-import { hasBackgroundWork, relayedMessage, stopBackgroundWork, type TurnEvent } from '@workhitch/dsh-host'
+import { cancelTurn, hasBackgroundWork, relayedMessage, stopBackgroundWork, type TurnEvent } from '@workhitch/dsh-host'
 import { failures, turnFailure } from './failures.ts'
 import type { StoredRun } from './journal/runs.ts'
 import type { Ledger } from './ledger.ts'
@@ -93,8 +93,11 @@ export class Conversation {
         return this.#turnEnded(event.reason)
       case 'disposed':
         return this.#turnEnded({ kind: 'interrupted' }, { isLast: true })
-      case 'discarded':
       case 'idle':
+        // rc.8 can fail to log the end of a turn that was stopped in a model call, from the Web UI say.
+        if (this.agent.status === 'idle') this.#turnEnded({ kind: 'aborted', reason: { kind: 'user' } })
+        return this.#later(() => this.#wake())
+      case 'discarded':
         return this.#later(() => this.#wake())
       default:
         return this.#progress(event)
@@ -138,7 +141,7 @@ export class Conversation {
       this.#whenEnded(work, () => this.#stopTurnOf(work))
       this.#ledger.report(work, { type: 'started' })
     } catch (error) {
-      this.agent.cancel({ kind: 'user' }, { keepInbox: true })
+      cancelTurn(this.agent)
       this.#around.reporter.fault('begin a run', error)
       if (intended) this.#ledger.end(intended, failures.notStarted(error))
     }
@@ -180,7 +183,7 @@ export class Conversation {
   /** A run that was ended from outside takes its turn, its jobs and its subagents with it. */
   #stopTurnOf(work: Work): void {
     if (this.current !== work) return
-    this.agent.cancel({ kind: 'user' }, { keepInbox: true })
+    cancelTurn(this.agent)
     stopBackgroundWork(this.#around.ctx, this.agent, work.run.startedAtMs ?? 0, 'its run was stopped')
   }
 

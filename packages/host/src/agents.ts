@@ -80,3 +80,9 @@ export async function presentSession(ctx: Context, agent: Agent, title: string, 
   const workspace = await optionalService(ctx, 'workspaceRegistry')?.create(cwd)
   await workspace?.attachSession(agent.id)
 }
+
+/** Aborts the turn under way, and leaves the inbox as it is. */
+export function cancelTurn(agent: Agent, kind: 'user' | 'parent' = 'user'): void {
+  // Frozen, or `fetch` adds a stack to the cause, and DSH then fails to log the turn's end.
+  agent.cancel(Object.freeze({ kind }), { keepInbox: true })
+}

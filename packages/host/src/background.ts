@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { Session, SessionId } from '@deepseek-ai/dsh-session'
+import { cancelTurn } from './agents.ts'
 import { type Job, optionalService } from './services.ts'
 
 export function hasBackgroundWork(ctx: Context, agent: Agent): boolean {
@@ -16,7 +17,7 @@ export function stopBackgroundWork(ctx: Context, agent: Agent, sinceMs: number, 
   for (const child of subagentsOf(ctx, agent)) {
     if (child.session.header.createdAt < sinceMs) continue
     stopBackgroundWork(ctx, child, sinceMs, reason)
-    child.cancel({ kind: 'parent' })
+    cancelTurn(child, 'parent')
   }
 }
 

@@ -1,0 +1,108 @@
+import { BcnServer, Dsh, hold, runs, says, until } from '@workhitch/dsh-testkit'
+import { beforeAll, expect, it } from 'vitest'
+
+const GATEWAY_LIMIT = 200_000
+
+let server: BcnServer
+let dsh: Dsh
+
+beforeAll(async () => {
+  const resources = new AsyncDisposableStack()
+  server = resources.use(await BcnServer.start({ maxMessageBytes: GATEWAY_LIMIT }))
+  const rows = [{ id: 'bcn-transport', config: { reconnectInitialMs: 100, reconnectMaxMs: 1000 } }]
+  dsh = resources.use(await Dsh.start({ packages: ['bundle'], env: server.env(), rows }))
+  await dsh.waitForLink('bcn')
+  return () => resources.disposeAsync()
+})
+
+it('sends no delta after one that was lost with the socket', async () => {
+  const [second, third] = [hold(), hold()]
+  const job = dsh.model.script(
+    [says('One.'), runs('true')],
+    [second, says('Two.'), runs('true')],
+    [third, says('Three.')],
+  )
+  const run = await server.send(job.prompt)
+  await run.event(({ payload }) => payload.phase === 'result')
+  const before = await server.connected()
+
+  server.faults.stall('to-server')
+  second.release()
+  await third.reached()
+  await server.faults.cut(0)
+  await server.connected({ after: before })
+  third.release()
+  await run.ended()
+
+  expect(run.streamed).toBe('One.')
+  expect(run.reply).toBe('One.\n\nTwo.\n\nThree.')
+})
+
+it('sends no delta after one that the server rejected', async () => {
+  server.rejectNextEvent(({ payload }) => payload.state === 'delta')
+  const run = await server.send(dsh.model.script([says('One.'), runs('true')], says('Two.')).prompt)
+  await run.ended()
+  expect(run.streamed).toBe('')
+  expect(run.reply).toBe('One.\n\nTwo.')
+})
+
+it('sends a final again that the server failed to process', async () => {
+  server.rejectNextEvent(({ payload }) => payload.state === 'final')
+  const run = await server.send(dsh.model.script(says('Once.')).prompt)
+  await run.ended()
+  expect(run.reply).toBe('Once.')
+})
+
+it('settles quietly a final that arrived but was never confirmed', async () => {
+  const gate = hold()
+  const run = await server.send(dsh.model.script([gate, says('Once.')]).prompt)
+  await gate.reached()
+  server.faults.stall('to-client')
+  gate.release()
+  await run.ended()
+  await server.faults.cut(0)
+
+  await until('the final to be sent again', () => run.offered.filter(({ payload }) => payload.state === 'final')[1])
+  await (await server.send(dsh.model.script(says('Next.')).prompt, { session: run.session })).ended()
+  expect(run.reply).toBe('Once.')
+  expect(dsh.stderr).not.toContain(run.id)
+})
+
+it('sets aside the ending of a run that the server gave up, and delivers the next', async () => {
+  const gate = hold()
+  const expired = await server.send(dsh.model.script([gate, says('Too late.')]).prompt)
+  const next = await server.send(dsh.model.script(says('In time.')).prompt, { session: expired.session })
+  expired.isExpired = true
+  gate.release()
+
+  expect(await dsh.waitForLine(expired.id)).toContain('set aside')
+  await next.ended()
+  expect(next.reply).toBe('In time.')
+})
+
+it('ends a run whose answer a gateway will not carry', async () => {
+  const run = await server.send(dsh.model.script(says('x'.repeat(GATEWAY_LIMIT * 2))).prompt)
+  expect((await run.ended()).payload).toMatchObject({ state: 'error', errorCode: 'ANSWER_TOO_LARGE' })
+})
+
+it('serves a second Bot from a second pair of rows, in sessions of its own', async () => {
+  const firstBot = server.bot
+  const connection = { endpoint: server.url, botName: 'Second', botSessionRef: 'SECOND_BOT' }
+  const network = { id: 'second', name: '@workhitch/dsh/bcn', config: { transport: 'second-transport' } }
+  await dsh.setRows([{ insert: [network] }])
+  expect(await dsh.waitForLink('second', 'failed')).toContain('no transport row "second-transport"')
+
+  await dsh.setRows([
+    { insert: [network, { id: 'second-transport', name: '@workhitch/dsh/bcn-transport', config: connection }] },
+  ])
+  await Promise.all([dsh.waitForLink('second'), server.connected({ bot: firstBot })])
+  const job = dsh.model.script(says('Me too.'))
+  const both = [firstBot, server.bot].map(to => server.post(job.prompt, { to, session: 'grp:0a0a0a0a' }))
+  await Promise.all(both.map(run => run.ended()))
+
+  expect(both.map(run => [run.bot.name, run.reply])).toEqual([
+    ['Workhitch', 'Me too.'],
+    ['Second', 'Me too.'],
+  ])
+  expect(new Set(job.requests.map(request => request.sessionId)).size).toBe(2)
+})
