@@ -2,6 +2,7 @@
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { Session } from '@deepseek-ai/dsh-session'
 import type { TurnEvent } from '@workhitch/dsh-host'
+import type { LinkStatus } from '@workhitch/dsh-link'
 import type { Conversation } from './conversation.ts'
 import type { NetworkDefinition } from './network.ts'
 import { serveNetwork } from './registration.ts'
@@ -66,6 +67,14 @@ export class Core implements Workhitch {
 
   networkOf(agent: Agent): string | undefined {
     return this.conversationOf(agent)?.lastRun.network
+  }
+
+  reportLink(id: string, status: LinkStatus): void {
+    this.#around.reporter.link(id, status)
+  }
+
+  addSecret(secret: string): void {
+    this.#around.redactor.add(secret)
   }
 
   redact<Value>(value: Value): Value {

@@ -20,7 +20,8 @@ export function apply(ctx: Context, config: Config): void {
   const profile = currentProfile(ctx)
   const redactor = new Redactor()
   const folder = join(profile.home, 'workhitch', profile.name)
-  const core = new Core({ ctx, config, folder, redactor, reporter: new Reporter(redactor) })
+  const reporter = new Reporter(redactor, (id, status) => ctx.emit('workhitch/link', id, status))
+  const core = new Core({ ctx, config, folder, redactor, reporter })
 
   followTurns(ctx, (session, event) => core.hear(session, event))
   routePrompts(ctx, core)

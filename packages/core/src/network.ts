@@ -50,7 +50,7 @@ export interface NetworkDriver<Data = unknown, Message = never> {
   prepare?(run: Run<Data>, signal: AbortSignal): Promise<string | void>
   onRunEvent?(run: Run<Data>, event: RunEvent): void
   /**
-   * Sends one outbox entry. Called only while the link is `ready`, in order within a conversation.
+   * Sends one outbox entry. Called only while the link delivers, in order within a conversation.
    * Resolving confirms it. A throw is retried with backoff, or after the error's `retryAfterMs`.
    */
   deliver(delivery: Delivery<Data, Message>, signal: AbortSignal): Promise<void | Undeliverable>
@@ -121,7 +121,8 @@ export interface Cursors {
 
 /** The core, as one network sees it. A write is on disk when its call returns, and throws if it cannot be. */
 export interface Network<Data = unknown, Message = never> {
-  setStatus(status: LinkStatus): void
+  /** The outbox moves while the link is `ready`, unless `delivers` says otherwise. */
+  setStatus(status: LinkStatus, options?: { delivers?: boolean }): void
   /** Masks the value from now on in everything that is logged, stored or sent. */
   addSecret(secret: string): void
   submit(request: RunRequest<Data>): Submission<Data>

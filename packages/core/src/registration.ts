@@ -58,10 +58,10 @@ async function drive(
     courier.setReady(isReady)
     worker.runner.scheduler.setLimit(id, isPaused ? 0 : settings.maxRunningRuns)
   }
-  const setStatus = (status: LinkStatus): void => {
+  const setStatus = (status: LinkStatus, { delivers = status.state === 'ready' } = {}): void => {
     if (signal.aborted) return
     reporter.link(id, status)
-    isReady = status.state === 'ready'
+    isReady = delivers
     applyState()
   }
   const setPaused = (paused: boolean): void => {

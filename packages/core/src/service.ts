@@ -1,6 +1,7 @@
 // The `workhitch` service and its events: all that other plugins see of the core.
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { ApprovalOutcome, ApprovalPrompt, QuestionAnswers, QuestionPrompt } from '@workhitch/dsh-host'
+import type { LinkStatus } from '@workhitch/dsh-link'
 import type { NetworkDefinition } from './network.ts'
 import type { Run, RunEvent, ToolCall } from './run.ts'
 
@@ -33,6 +34,10 @@ export interface Workhitch {
   activeRun(agent: Agent): ActiveRun | undefined
   /** The id of the network that the agent, or the agent that delegated to it, works for. */
   networkOf(agent: Agent): string | undefined
+  /** Shows the state of a link that takes no work, and so is no network. */
+  reportLink(id: string, status: LinkStatus): void
+  /** Masks the value from now on in everything that is logged, stored or sent. */
+  addSecret(secret: string): void
   /** Masks known secrets in every string of a JSON value. */
   redact<Value>(value: Value): Value
 }
@@ -43,6 +48,8 @@ declare module '@deepseek-ai/cordis' {
   }
 
   interface Events {
+    /** Each change of a link's state or cause. */
+    'workhitch/link'(id: string, status: LinkStatus): void
     /** Every event of every run. `started` comes before the turn's tools and prompt are assembled. */
     'workhitch/run-event'(run: Run, event: RunEvent): void
     /** Waterfall. If no listener answers, the agent is told at once that nobody can approve. */

@@ -47,7 +47,7 @@ async function startDriver(ctx, id, port, network) {
       void write({ type: 'delivery', id: callId, delivery })
       return pending.get(callId).promise
     },
-    stop: async () => void (await once(socket.end(), 'close').catch(() => {})),
+    stop: () => once(socket.end(), 'close').catch(() => {}),
   }
 }
 

@@ -37,7 +37,7 @@ const operation = fc.oneof(
   { weight: 1, arbitrary: fc.record({ kind: fc.constant('limit'), network, limit: fc.nat(3) }) },
 )
 
-it('keeps order, exclusion and its caps, and leaves no run behind', () => {
+it('keeps order, exclusion and its caps, and leaves no run behind', async () => {
   const property = fc.property(
     fc.array(operation, { maxLength: 80, size: 'max' }),
     fc.integer({ min: 1, max: 4 }),
@@ -82,7 +82,7 @@ it('keeps order, exclusion and its caps, and leaves no run behind', () => {
       expect(scheduler.runningOf('a') + scheduler.runningOf('b')).toBe(0)
     },
   )
-  fc.assert(property, { seed: 20270102, numRuns: 300 })
+  await fc.assert(property, { seed: 20270102, numRuns: 300 })
 })
 
 it('gives a freed slot to a run that has its answer before any queued run', async () => {

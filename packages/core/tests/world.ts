@@ -26,7 +26,7 @@ export class Remote {
     this.id = id
   }
 
-  async hear(message, socket) {
+  hear(message, socket) {
     if (message.type === 'hello') {
       this.#socket = socket
       this.starts++
@@ -35,7 +35,7 @@ export class Remote {
     if (message.type === 'reply') this.#replies.set(message.id, message)
     if (message.type !== 'delivery') return
     try {
-      const result = await this.onDelivery(message.delivery)
+      const result = this.onDelivery(message.delivery)
       if (!result) this.deliveries.push(message.delivery)
       send(socket, { type: 'reply', id: message.id, result })
     } catch (error) {
@@ -96,7 +96,7 @@ export async function startWorld({
       .on('error', () => {})
       .on('line', line => {
         const message = JSON.parse(line)
-        void remotes[message.network].hear(message, socket)
+        remotes[message.network].hear(message, socket)
       })
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

@@ -5,11 +5,16 @@ import type { LinkStatus } from './status.ts'
 
 const MAX_LINE_LENGTH = 1000
 
+/** Hears each change that is printed, with its secrets masked. */
+type LinkListener = (network: string, status: LinkStatus) => void
+
 export class Reporter {
   readonly #redactor: Redactor
+  readonly #onLink: LinkListener | undefined
   readonly #links = new Map<string, LinkStatus>()
 
-  constructor(redactor: Redactor) {
+  constructor(redactor: Redactor, onLink?: LinkListener) {
+    this.#onLink = onLink
     this.#redactor = redactor
   }
 
@@ -20,6 +25,7 @@ export class Reporter {
     if (before.state === status.state && before.cause === status.cause) return
     const sentences = [status.cause, status.remedy].flatMap(part => (part ? `${part.replace(/\.$/, '')}.` : []))
     this.line(`${network} is ${status.state}${sentences.length > 0 ? `: ${sentences.join(' ')}` : ''}`)
+    this.contain('announce a link state', () => this.#onLink?.(network, this.#redactor.json(status)))
   }
 
   fault(doing: string, error: unknown): void {
