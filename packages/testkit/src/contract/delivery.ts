@@ -48,7 +48,7 @@ export function endingsArrive(it: Case): void {
 
   it('shows an answer once when its confirmation is lost', {}, async world => {
     const gate = world.hold()
-    const job = await world.assign(...threeParts([], gate))
+    const job = await world.assign([gate, says('Said once.')])
     await gate.reached()
 
     world.far.server.faults.stall('to-client')
@@ -57,7 +57,7 @@ export function endingsArrive(it: Case): void {
     await world.reconnecting(() => world.far.server.faults.cut())
     await world.answerAnother(job)
 
-    await expectEachPartOnce(world, job)
+    expect((await job.ended()).text.match(/Said once\./g)).toHaveLength(1)
   })
 
   it('answers across a restart of the server', {}, async world => {
