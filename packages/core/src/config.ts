@@ -15,6 +15,10 @@ export interface Config {
   maxAnswerBytes: number
   maxAttachmentBytes: number
   maxRunMs: number
+  maxRunTokens: number
+  maxDailyTokens: number
+  maxBotRunsInARow: number
+  maxModelSilenceMs: number
   maxLiveAgents: number
   idleAgentMs: number
   retentionDays: number
@@ -43,6 +47,22 @@ export const Config: Schema<Partial<Config>, Config> = Schema.object({
     .max(MAX_TIMER_MS)
     .default(120 * MINUTE_MS)
     .description('Time of one run.'),
+  maxRunTokens: Schema.natural()
+    .min(1)
+    .default(20_000_000)
+    .description('Tokens of one run and its subagents, cached ones included.'),
+  maxDailyTokens: Schema.natural()
+    .min(1)
+    .default(200_000_000)
+    .description("Tokens of one network's runs in a UTC day."),
+  maxBotRunsInARow: Schema.natural()
+    .default(100)
+    .description('Runs that Bots may begin in one conversation within an hour, with no person between.'),
+  maxModelSilenceMs: Schema.natural()
+    .min(1)
+    .max(MAX_TIMER_MS)
+    .default(10 * MINUTE_MS)
+    .description('How long a model call may send nothing.'),
   maxLiveAgents: Schema.natural().default(32).description('Idle agents are released while more than this are live.'),
   idleAgentMs: Schema.natural()
     .max(MAX_TIMER_MS)

@@ -5,7 +5,6 @@ import type { UserMessage } from '@deepseek-ai/dsh-llm'
 import type { TurnEndReason } from '@deepseek-ai/dsh-session'
 import { cancelTurn, hasBackgroundWork, relayedMessage, stopBackgroundWork, type TurnEvent } from '@workhitch/dsh-host'
 import { failures, turnFailure } from './failures.ts'
-import type { StoredRun } from './journal/runs.ts'
 import type { Ledger } from './ledger.ts'
 import type { Outcome } from './run.ts'
 import type { Surroundings } from './surroundings.ts'
@@ -24,9 +23,11 @@ interface Handover {
 
 export class Conversation {
   readonly agent: Agent
-  /** Those of the latest run. */
+  readonly network: string
+  /** The last run to have begun, or the first while none has. */
+  latest: Work
+  /** Those of the last run to have been handed over. */
   terms: Terms
-  lastRun: StoredRun
   /** The run whose turn is under way. It may have ended already, while the turn winds down. */
   current?: Work
   isLocalTurn = false
@@ -40,7 +41,7 @@ export class Conversation {
     around: Surroundings,
     ledger: Ledger,
     agent: Agent,
-    first: { run: StoredRun; terms: Terms },
+    first: { work: Work; terms: Terms },
     onJoined: (work: Work) => void,
   ) {
     this.#around = around
@@ -48,7 +49,8 @@ export class Conversation {
     this.#onJoined = onJoined
     this.agent = agent
     this.terms = first.terms
-    this.lastRun = first.run
+    this.latest = first.work
+    this.network = first.work.network
   }
 
   /** Resolves when the run's turn is over, or when the run ends before it got one. */
@@ -112,7 +114,6 @@ export class Conversation {
       this.#ledger.end(joining, this.#completed('', 0, 'completed'), { undelivered: true })
     } else if (this.#handover?.message.id === messageId) {
       const { work } = this.#handover
-      this.lastRun = work.run
       this.#beginTurn(() => {
         this.#ledger.begin(work)
         return work
@@ -123,7 +124,7 @@ export class Conversation {
   }
 
   #beginOwnTurn(): void {
-    this.#beginTurn(() => this.#ledger.acceptOwnTurn(this.lastRun, this.terms.reportsOwnTurns === true))
+    this.#beginTurn(() => this.#ledger.acceptOwnTurn(this.latest.run, this.terms.reportsOwnTurns === true))
     const work = this.current
     if (!work) return
     const { maxRunMs } = this.terms
@@ -136,7 +137,7 @@ export class Conversation {
     try {
       const work = record()
       work.turn = { agent: this.agent, transcript: new Transcript(this.#around.redactor, this.terms.liveText === true) }
-      this.current = work
+      this.current = this.latest = work
       this.isLocalTurn = false
       this.#whenEnded(work, () => this.#stopTurnOf(work))
       this.#ledger.report(work, { type: 'started' })

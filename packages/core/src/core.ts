@@ -66,7 +66,7 @@ export class Core implements Workhitch {
   }
 
   networkOf(agent: Agent): string | undefined {
-    return this.conversationOf(agent)?.lastRun.network
+    return this.conversationOf(agent)?.network
   }
 
   reportLink(id: string, status: LinkStatus): void {

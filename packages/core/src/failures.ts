@@ -33,6 +33,26 @@ export const failures = {
     failed('ANSWER_TOO_LARGE', `The answer grew past ${limit} bytes (maxAnswerBytes). Ask for less at once.`),
   timedOut: (ms: number) =>
     failed('TIMEOUT', `The run reached its time limit of ${ms / 1000} s and was stopped. Ask for a smaller step.`),
+  runTokensSpent: (limit: number) =>
+    failed(
+      'TOKEN_LIMIT',
+      `The run used up its ${limit} tokens (maxRunTokens) and was stopped. Ask for a smaller step.`,
+    ),
+  dailyTokensSpent: (limit: number) =>
+    failed(
+      'DAILY_TOKEN_LIMIT',
+      `This worker has used up today's ${limit} tokens (maxDailyTokens). Ask again after 00:00 UTC.`,
+    ),
+  botLoop: (limit: number) =>
+    failed(
+      'BOT_LOOP',
+      `Bots began ${limit} runs in a row here within an hour (maxBotRunsInARow). A person's message lets them go on.`,
+    ),
+  modelStalled: (ms: number) =>
+    failed(
+      'MODEL_STALLED',
+      `The model sent nothing for ${ms / 1000} s (maxModelSilenceMs), so the run was stopped. Ask again.`,
+    ),
   notStarted: (error: unknown) => failed('START_FAILED', `The run could not start: ${describeError(error)}`),
 }
 

@@ -7,6 +7,7 @@ import type { Config } from './config.ts'
 import { Core } from './core.ts'
 import { addInstructions } from './instructions.ts'
 import { routePrompts } from './person.ts'
+import { keepNetworksApart } from './reservations.ts'
 
 export { Config } from './config.ts'
 export type * from './network.ts'
@@ -26,6 +27,7 @@ export function apply(ctx: Context, config: Config): void {
   followTurns(ctx, (session, event) => core.hear(session, event))
   routePrompts(ctx, core)
   addInstructions(ctx, core)
+  keepNetworksApart(ctx, core)
   ctx.effect(() => () => core.close())
   ctx.provide('workhitch', core)
 }

@@ -55,7 +55,12 @@ export class Ledger {
   }
 
   accept(network: string, request: RunRequest): Work {
-    return this.#track(this.#insert(network, request, this.#around.redactor.text(request.text)))
+    const run = this.#journal.transaction(() => {
+      const stored = this.#insert(network, request, this.#around.redactor.text(request.text))
+      this.#journal.spending.countRun(network, request.conversation, request.isFromBot === true)
+      return stored
+    })
+    return this.#track(run)
   }
 
   /** Stores the run and its ending in one commit, so that no crash can leave a refused run queued. */
@@ -130,9 +135,10 @@ export class Ledger {
   }
 
   #writeEnding({ run, isInHistory }: Work, ending: Ending, atMs: number, isDelivered: boolean): OutboxRef | undefined {
-    const { runs, notes, outbox } = this.#journal
+    const { runs, notes, outbox, spending } = this.#journal
     return this.#journal.transaction(() => {
       runs.end(run, ending, atMs)
+      spending.save(run.network)
       if (isInHistory) notes.removeBefore(run)
       return isDelivered ? outbox.add(run.network, run.conversation, ending, run.seq) : undefined
     })

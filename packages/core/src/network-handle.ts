@@ -1,5 +1,6 @@
 // The `Network` that a driver is given: admission of its work, and its own corner of the journal.
 import { saveAttachment } from './attachments.ts'
+import { dailyRefusal } from './budgets.ts'
 import { failures, type Unanswered } from './failures.ts'
 import type { ContextNote, Network, RunRequest, Submission } from './network.ts'
 import type { Settings } from './settings.ts'
@@ -27,7 +28,14 @@ export function networkHandle(
   function refusalOfRun(request: RunRequest): Unanswered | undefined {
     if (request.refusal) return { state: 'failed', failure: request.refusal }
     const isFull = ledger.open(id).size - runner.scheduler.runningOf(id) >= config.maxQueuedRuns
-    return refusalOfMessage(request) ?? (isFull ? failures.queueFull(config.maxQueuedRuns) : undefined)
+    const { maxBotRunsInARow } = settings
+    const isLoop = request.isFromBot && journal.spending.botRunsInARow(id, request.conversation) >= maxBotRunsInARow
+    return (
+      refusalOfMessage(request) ??
+      dailyRefusal(journal, id, settings) ??
+      (isLoop ? failures.botLoop(maxBotRunsInARow) : undefined) ??
+      (isFull ? failures.queueFull(config.maxQueuedRuns) : undefined)
+    )
   }
 
   function submit(request: RunRequest): Submission {

@@ -19,6 +19,7 @@ export interface WorkSettings {
   maxRunMs?: number
   maxRunTokens?: number
   maxDailyTokens?: number
+  maxBotRunsInARow?: number
 }
 
 /** `Data` is stored with each run and `Message` in the outbox, so both must survive JSON and hold no secret. */
@@ -84,6 +85,8 @@ export interface RunRequest<Data = unknown> {
   data: Data
   /** Every id under which the network knows the sender, checked against `allowFrom`. */
   senders?: string[]
+  /** Another Bot sent it, not a person. Two Bots that answer each other are stopped by counting these. */
+  isFromBot?: boolean
   role?: string
   /** Shortens the configured limit on the run's time. */
   timeoutMs?: number

@@ -1,7 +1,9 @@
 // Carries each queued run from its slot to the end of its turn.
+import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { Session } from '@deepseek-ai/dsh-session'
 import { currentProfile, rootSessionId, setPermission, type TurnEvent } from '@workhitch/dsh-host'
 import { AgentPool, type Lease } from './agent-pool.ts'
+import { Budgets } from './budgets.ts'
 import { Conversation } from './conversation.ts'
 import { failures } from './failures.ts'
 import type { Journal } from './journal/journal.ts'
@@ -22,6 +24,7 @@ export class Runner {
   readonly #journal: Journal
   readonly #ledger: Ledger
   readonly #attachmentOf: (network: string) => Attachment | undefined
+  readonly #budgets: Budgets
   readonly #tasks: Tasks
   /** By session id. */
   readonly #conversations = new Map<string, Conversation>()
@@ -37,6 +40,7 @@ export class Runner {
     this.#journal = journal
     this.#ledger = ledger
     this.#attachmentOf = attachmentOf
+    this.#budgets = new Budgets(around, journal, ledger)
     this.#tasks = new Tasks((doing, error) => around.reporter.fault(doing, error))
     this.pool = new AgentPool(around, sessionId => this.#conversations.delete(sessionId))
     this.scheduler = new Scheduler(around.config.maxRunningRuns, work =>
@@ -58,14 +62,10 @@ export class Runner {
   hear(session: Session, event: TurnEvent): void {
     const conversation = this.conversationOf(session)
     if (!conversation) return
-    const usage = conversation.current?.usage
-    if (usage && event.type === 'step-committed') {
-      usage.input += event.inputTokens
-      usage.output += event.outputTokens
-    }
-    if (conversation.agent.session !== session) return
-    conversation.hear(event)
-    if (event.type === 'disposed') this.pool.forget(session.id)
+    const isOwnAgent = conversation.agent.session === session
+    if (isOwnAgent) conversation.hear(event)
+    this.#budgets.hear(session, event, conversation)
+    if (isOwnAgent && event.type === 'disposed') this.pool.forget(session.id)
   }
 
   /** Runs that have begun end as interrupted. The rest stay queued in the journal for the next start. */
@@ -74,6 +74,7 @@ export class Runner {
     for (const work of this.#ledger.allOpen()) if (work.turn) this.#ledger.end(work, failures.interrupted)
     await this.pool.close()
     await this.#tasks.settled()
+    this.#budgets.close()
   }
 
   async #carryOut(work: Work): Promise<void> {
@@ -128,11 +129,11 @@ export class Runner {
     over.abort()
   }
 
-  #conversationWith(agent: Conversation['agent'], { run }: Work, { terms }: Attachment): Conversation {
+  #conversationWith(agent: Agent, work: Work, { terms }: Attachment): Conversation {
     const known = this.#conversations.get(agent.id)
     if (known?.agent === agent) return known
     const withdraw = (joined: Work): void => void this.scheduler.withdraw(joined)
-    const conversation = new Conversation(this.#around, this.#ledger, agent, { run, terms }, withdraw)
+    const conversation = new Conversation(this.#around, this.#ledger, agent, { work, terms }, withdraw)
     this.#conversations.set(agent.id, conversation)
     return conversation
   }

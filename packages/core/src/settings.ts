@@ -17,8 +17,12 @@ export interface Settings {
   permission: string
   remoteApprovals: boolean
   allowFrom?: Set<string>
+  shareToolsOf: Set<string>
   maxRunningRuns: number
   maxRunMs: number
+  maxRunTokens: number
+  maxDailyTokens: number
+  maxBotRunsInARow: number
 }
 
 /** People write one id or a comma-separated line as readily as a list, and YAML reads digits as a number. */
@@ -31,8 +35,12 @@ const Row = Schema.object({
   permission: Schema.string().default('workspace-write'),
   remoteApprovals: Schema.boolean().default(true),
   allowFrom: Names,
+  shareToolsOf: Names,
   maxRunningRuns: Schema.natural().min(1),
   maxRunMs: Schema.natural().min(1).max(MAX_TIMER_MS),
+  maxRunTokens: Schema.natural().min(1),
+  maxDailyTokens: Schema.natural().min(1),
+  maxBotRunsInARow: Schema.natural(),
 })
 
 export function resolveSettings(ctx: Context, core: Config, settings: WorkSettings): Settings {
@@ -51,8 +59,12 @@ export function resolveSettings(ctx: Context, core: Config, settings: WorkSettin
     remoteApprovals: row.remoteApprovals,
     // A key with nothing after it is an empty list, not an open door.
     allowFrom: settings.allowFrom === undefined ? undefined : namesIn(row.allowFrom),
+    shareToolsOf: namesIn(row.shareToolsOf),
     maxRunningRuns: row.maxRunningRuns ?? core.maxRunningRuns,
     maxRunMs: row.maxRunMs ?? core.maxRunMs,
+    maxRunTokens: row.maxRunTokens ?? core.maxRunTokens,
+    maxDailyTokens: row.maxDailyTokens ?? core.maxDailyTokens,
+    maxBotRunsInARow: row.maxBotRunsInARow ?? core.maxBotRunsInARow,
   }
 }
 

@@ -22,7 +22,7 @@ export class Work {
   readonly network: string
   readonly conversation: string
   readonly lane?: string
-  readonly usage: Usage = { input: 0, output: 0 }
+  readonly usage: Usage
   readonly #ended = new AbortController()
   /** Set from the moment that the agent takes up the run's message. */
   turn?: { agent: Agent; transcript: Transcript }
@@ -34,6 +34,7 @@ export class Work {
     this.run = run
     this.network = run.network
     this.conversation = run.conversation
+    this.usage = run.usage
     this.lane = run.options.lane
   }
 

@@ -47,11 +47,14 @@ export function followTurns(ctx: Context, listener: (session: Session, event: Tu
   })
   // 0.2 keeps chunks out of the log.
   listen(ctx, 'agent/assistant-stream', ({ agent, frame }: { agent: Agent; frame: { chunk?: StreamChunk } }) => {
-    if (frame.chunk) listener(agent.session, fromChunk(frame.chunk))
+    const event = frame.chunk && fromChunk(frame.chunk)
+    if (event) listener(agent.session, event)
   })
 }
 
-function fromChunk(chunk: StreamChunk): TurnEvent {
+/** Other chunks also come from attempts that produced nothing. */
+function fromChunk(chunk: StreamChunk): TurnEvent | undefined {
+  if (!chunk.type.endsWith('-delta')) return undefined
   return { type: 'chunk', text: chunk.type === 'text-delta' ? chunk.text : '' }
 }
 

@@ -7,6 +7,7 @@ import { Problem } from '../problem.ts'
 const MIGRATIONS = [
   `CREATE TABLE conversations (
      network TEXT NOT NULL, id TEXT NOT NULL, session_id TEXT NOT NULL,
+     bot_runs INTEGER NOT NULL DEFAULT 0, bot_runs_since INTEGER NOT NULL DEFAULT 0,
      PRIMARY KEY (network, id)
    ) STRICT, WITHOUT ROWID;
 
@@ -34,6 +35,10 @@ const MIGRATIONS = [
      position INTEGER NOT NULL, after_run_seq INTEGER NOT NULL, created_at INTEGER NOT NULL, text TEXT NOT NULL,
      UNIQUE (network, conversation, id)
    ) STRICT;
+
+   CREATE TABLE spending (
+     network TEXT PRIMARY KEY, day INTEGER NOT NULL, tokens INTEGER NOT NULL
+   ) STRICT, WITHOUT ROWID;
 
    CREATE TABLE cursors (
      network TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,

@@ -8,11 +8,13 @@ import { lockJournal } from './lock.ts'
 import { NoteStore } from './notes.ts'
 import { OutboxStore } from './outbox.ts'
 import { RunStore } from './runs.ts'
+import { SpendingStore } from './spending.ts'
 
 export interface Journal {
   runs: RunStore
   outbox: OutboxStore
   notes: NoteStore
+  spending: SpendingStore
   cursors(network: string): Cursors
   transaction<Result>(write: () => Result): Result
   close(): void
@@ -27,6 +29,7 @@ export function openJournal(folder: string): Journal {
       runs: new RunStore(database),
       outbox: new OutboxStore(database),
       notes: new NoteStore(database),
+      spending: new SpendingStore(database),
       cursors: network => cursorsOf(database, network),
       transaction: write => database.transaction(write),
       close() {

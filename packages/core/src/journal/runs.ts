@@ -1,5 +1,5 @@
 import type { RunRequest } from '../network.ts'
-import type { Ending, Run } from '../run.ts'
+import type { Ending, Run, Usage } from '../run.ts'
 import type { Database } from './database.ts'
 
 export interface RunOptions extends Pick<RunRequest, 'timeoutMs' | 'cwd' | 'lane' | 'joinsTurn'> {
@@ -13,12 +13,13 @@ export interface StoredRun extends Run {
   readonly seq: number
   readonly title: string
   readonly options: RunOptions
+  readonly usage: Usage
   state: Run['state']
   startedAtMs?: number
   endedAtMs?: number
 }
 
-interface RunRow extends Omit<StoredRun, 'role' | 'options' | 'data' | 'startedAtMs' | 'endedAtMs'> {
+interface RunRow extends Omit<StoredRun, 'role' | 'options' | 'usage' | 'data' | 'startedAtMs' | 'endedAtMs'>, Usage {
   role: string | null
   options: string
   data: string
@@ -27,7 +28,8 @@ interface RunRow extends Omit<StoredRun, 'role' | 'options' | 'data' | 'startedA
 }
 
 const SELECT = `SELECT seq, network, id, conversation, session_id AS sessionId, origin, state, title, role, options, data,
-  accepted_at AS acceptedAtMs, started_at AS startedAtMs, ended_at AS endedAtMs FROM runs`
+  accepted_at AS acceptedAtMs, started_at AS startedAtMs, ended_at AS endedAtMs,
+  input_tokens AS input, output_tokens AS output FROM runs`
 
 export class RunStore {
   readonly #database: Database
@@ -60,12 +62,17 @@ export class RunStore {
   }
 
   /** Binds the conversation to the proposed session, unless it has one. */
-  insert(proposed: Omit<StoredRun, 'seq' | 'state' | 'acceptedAtMs'>, text: string): StoredRun {
+  insert(proposed: Omit<StoredRun, 'seq' | 'state' | 'usage' | 'acceptedAtMs'>, text: string): StoredRun {
     const { network, id, conversation, origin, title, role, options, data } = proposed
     const sessionId = this.sessionOf(network, conversation) ?? proposed.sessionId
     const acceptedAtMs = Date.now()
     return this.#database.transaction(() => {
-      this.#database.run('INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)', network, conversation, sessionId)
+      this.#database.run(
+        'INSERT OR IGNORE INTO conversations (network, id, session_id) VALUES (?, ?, ?)',
+        network,
+        conversation,
+        sessionId,
+      )
       const { rowId } = this.#database.run(
         `INSERT INTO runs (network, id, conversation, session_id, origin, state, title, role, options, accepted_at, data, text)
          VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?)`,
@@ -81,13 +88,22 @@ export class RunStore {
         JSON.stringify(data ?? null),
         text,
       )
-      return { ...proposed, seq: rowId, sessionId, state: 'queued', acceptedAtMs }
+      return { ...proposed, seq: rowId, sessionId, state: 'queued', usage: { input: 0, output: 0 }, acceptedAtMs }
     })
   }
 
   /** From here on the run is never repeated, and its message is the DSH session's to keep. */
   begin(run: StoredRun, atMs: number): void {
     this.#database.run(`UPDATE runs SET state = 'running', started_at = ?, text = NULL WHERE seq = ?`, atMs, run.seq)
+  }
+
+  saveUsage({ usage, seq }: StoredRun): void {
+    this.#database.run(
+      'UPDATE runs SET input_tokens = ?, output_tokens = ? WHERE seq = ?',
+      usage.input,
+      usage.output,
+      seq,
+    )
   }
 
   end(run: StoredRun, ending: Ending, atMs: number): void {
@@ -113,9 +129,10 @@ export class RunStore {
   }
 }
 
-function toRun(row: RunRow): StoredRun {
+function toRun({ input, output, ...row }: RunRow): StoredRun {
   return {
     ...row,
+    usage: { input, output },
     role: row.role ?? undefined,
     options: JSON.parse(row.options) as RunOptions,
     data: JSON.parse(row.data),
