@@ -93,7 +93,7 @@ export class Egress {
     const proxy = proxyFor(url, this.#variable)
     if (proxy) {
       await this.#screen.checkForProxy(url)
-      return { agent: new TunnelAgent(proxy, { signal }) }
+      return { agent: new TunnelAgent(proxy, url, signal) }
     }
     const lookup = pinnedTo(await this.#screen.addressesFor(url))
     return { agent: url.protocol === 'https:' ? this.#httpsPool : this.#httpPool, lookup }

@@ -38,6 +38,18 @@ function exempts(entry: string, url: URL): boolean {
 
 /** Tunnels with CONNECT. Its base class would pass the proxy's refusal off as the server's answer. */
 export class TunnelAgent extends HttpsProxyAgent<string> {
+  readonly #isSecure: boolean
+
+  constructor(proxy: URL, target: URL, signal: AbortSignal | undefined) {
+    super(proxy, { signal })
+    this.#isSecure = target.protocol === 'https:'
+  }
+
+  /** The base class guesses this from the stack trace. */
+  override isSecureEndpoint(): boolean {
+    return this.#isSecure
+  }
+
   override async connect(
     request: ClientRequest,
     options: Parameters<HttpsProxyAgent<string>['connect']>[1],
