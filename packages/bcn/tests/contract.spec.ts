@@ -23,6 +23,7 @@ async function start() {
     server,
     env,
     assign,
+    sender: 'human_ada',
     rows: settings => [
       { id: 'bcn-transport', config: QUICK_RECONNECT },
       { id: 'bcn', config: settings },

@@ -1,7 +1,7 @@
 // The Workhitch core. It owns the runs, the journal and the agents, so that a network is only a translation.
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { currentProfile, followTurns } from '@workhitch/dsh-host'
+import { currentProfile, followTurns, keepRowEdits } from '@workhitch/dsh-host'
 import { Redactor, Reporter } from '@workhitch/dsh-link'
 import type { Config } from './config.ts'
 import { Core } from './core.ts'
@@ -24,6 +24,7 @@ export function apply(ctx: Context, config: Config): void {
   const reporter = new Reporter(redactor, (id, status) => ctx.emit('workhitch/link', id, status))
   const core = new Core({ ctx, config, folder, redactor, reporter })
 
+  keepRowEdits(ctx, name)
   followTurns(ctx, (session, event) => core.hear(session, event))
   routePrompts(ctx, core)
   addInstructions(ctx, core)

@@ -141,7 +141,11 @@ export interface Network<Data = unknown, Message = never> {
   /** Puts a message of the network's own into the outbox. */
   post(conversation: string, message: Message): void
   /** Stores a file where the run's agent can read it, under a safe name. Throws past the size limit. */
-  saveAttachment(run: Run<Data>, fileName: string, body: AsyncIterable<Uint8Array> | Uint8Array): Promise<string>
+  saveAttachment(
+    run: Pick<Run, 'sessionId'>,
+    fileName: string,
+    body: AsyncIterable<Uint8Array> | Uint8Array,
+  ): Promise<string>
   /** While paused, runs are accepted and none starts. */
   setPaused(paused: boolean): void
   /** Releases the conversation's agent and its background work as soon as no run needs it. Its history stays. */

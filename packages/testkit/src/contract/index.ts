@@ -1,11 +1,13 @@
 // The promises that every network keeps, as a vitest suite. Its cases share one worker, to save DSH's boot time.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { everythingHasABound } from './bounds.ts'
+import { budgetsStopARunaway } from './budgets.ts'
 import type { Case } from './cases.ts'
 import { onlyAClearYesGrants } from './consent.ts'
 import { conversations } from './conversations.ts'
 import { endingsArrive } from './delivery.ts'
 import { acceptedMeansStored, oneExecutionOneEnding } from './durability.ts'
+import { remoteWorkIsGuarded } from './guards.ts'
 import { troubleStaysInTheLink } from './link-trouble.ts'
 import type { ContractNetwork } from './network.ts'
 import { secretsStayHome } from './secrecy.ts'
@@ -22,6 +24,8 @@ const SECTIONS: Record<string, (it: Case, network: ContractNetwork) => void> = {
   "a network's trouble stays in its link": troubleStaysInTheLink,
   'only a clear yes grants': onlyAClearYesGrants,
   'everything has a bound': everythingHasABound,
+  'budgets stop a runaway': budgetsStopARunaway,
+  'remote work is guarded': remoteWorkIsGuarded,
   'secrets stay home': secretsStayHome,
 }
 

@@ -16,6 +16,11 @@ export interface ContractNetwork {
 export interface RowSettings {
   maxRunningRuns?: number
   maxRunMs?: number
+  maxRunTokens?: number
+  maxDailyTokens?: number
+  permission?: string
+  allowFrom?: string[]
+  shareToolsOf?: string[]
 }
 
 /** A running stand-in, seen as the people on the network see it. A case is skipped if it needs an absent method. */
@@ -37,6 +42,8 @@ export interface FarSide {
   secrets(): string[]
   /** All that the worker has sent, less the fields in which it authenticates. */
   received(): string
+  /** The id under which `assign` sends, where the network identifies senders. */
+  sender?: string
   /** The most runs that the network lets a worker have under way. */
   maxRunningRuns?: number
   /** Waiting work stays on the server, so the worker's queue never fills and nothing starts while it is offline. */

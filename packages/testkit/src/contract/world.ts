@@ -5,6 +5,7 @@ import type { PatchEntry } from '../dsh/home.ts'
 import type { Script } from '../model/scripted-model.ts'
 import { type Hold, hold, says, type Step } from '../model/steps.ts'
 import { until } from '../until.ts'
+import { NEIGHBOUR, NEIGHBOUR_PLUGIN } from './neighbour.ts'
 import type { Assignment, ContractNetwork, FarSide, RowSettings, SeenEnding } from './network.ts'
 
 export interface Setup {
@@ -46,10 +47,13 @@ export class World implements AsyncDisposable {
   static async create(network: ContractNetwork): Promise<World> {
     const far = await network.start()
     const { packages, profile } = network
+    // The host's loosest default, which no remote run may inherit.
+    const env = { DSH_PERMISSION_MODE: 'danger-full-access', ...far.env }
+    const plugins = { [NEIGHBOUR.id]: NEIGHBOUR_PLUGIN }
     const world = new World(
       network,
       far,
-      await Dsh.create({ packages, profile, env: far.env, credentials: far.credentials }),
+      await Dsh.create({ packages, profile, env, plugins, credentials: far.credentials }),
     )
     world.#rows = world.#rowsFor({})
     await world.dsh.setRows(world.#rows)
