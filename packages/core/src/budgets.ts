@@ -15,11 +15,11 @@ import type { Work } from './work.ts'
 const SAVE_DELAY_MS = 1000
 
 export function dailyRefusal(
-  { spending }: Journal,
+  { networks }: Journal,
   network: string,
   { maxDailyTokens }: Settings,
 ): Unanswered | undefined {
-  return spending.tokensToday(network) >= maxDailyTokens ? failures.dailyTokensSpent(maxDailyTokens) : undefined
+  return networks.tokensToday(network) >= maxDailyTokens ? failures.dailyTokensSpent(maxDailyTokens) : undefined
 }
 
 export class Budgets {
@@ -79,7 +79,7 @@ export class Budgets {
   #charge(work: Work, input: number, output: number): void {
     work.usage.input += input
     work.usage.output += output
-    this.#journal.spending.addTokens(work.network, input + output)
+    this.#journal.networks.addTokens(work.network, input + output)
     this.#unsaved.add(work)
     this.#saveTimer ??= setTimeout(() => this.#save(), SAVE_DELAY_MS).unref()
   }
@@ -87,14 +87,14 @@ export class Budgets {
   #save(): void {
     clearTimeout(this.#saveTimer)
     this.#saveTimer = undefined
-    const { runs, spending } = this.#journal
+    const { runs, networks } = this.#journal
     const unsaved = [...this.#unsaved]
     this.#unsaved.clear()
     if (unsaved.length === 0) return
     this.#around.reporter.contain('store token counts', () =>
       this.#journal.transaction(() => {
         for (const work of unsaved) runs.saveUsage(work.run)
-        for (const network of new Set(unsaved.map(work => work.network))) spending.save(network)
+        for (const network of new Set(unsaved.map(work => work.network))) networks.saveTokens(network)
       }),
     )
   }

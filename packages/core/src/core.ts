@@ -5,6 +5,8 @@ import type { TurnEvent } from '@workhitch/dsh-host'
 import type { LinkStatus } from '@workhitch/dsh-link'
 import type { Conversation } from './conversation.ts'
 import type { NetworkDefinition } from './network.ts'
+import type { Operator } from './operator/model.ts'
+import { operatorOf } from './operator/operator.ts'
 import { serveNetwork } from './registration.ts'
 import { learnHostSecrets } from './secrets.ts'
 import type { ActiveRun, Reservation, Workhitch } from './service.ts'
@@ -14,6 +16,7 @@ import type { Work } from './work.ts'
 import { Worker } from './worker.ts'
 
 export class Core implements Workhitch {
+  readonly operator: Operator
   readonly reservations = new Set<Reservation>()
   readonly #around: Surroundings
   /** The disposer of each registered network, by id. */
@@ -24,6 +27,7 @@ export class Core implements Workhitch {
 
   constructor(around: Surroundings) {
     this.#around = around
+    this.operator = operatorOf(around, () => (this.#isClosed ? undefined : this.#worker))
   }
 
   register<Data, Message = never>(definition: NetworkDefinition<Data, Message>): () => Promise<void> {
@@ -51,7 +55,8 @@ export class Core implements Workhitch {
     return () => void this.reservations.delete(reservation)
   }
 
-  activeRun(agent: Agent): ActiveRun | undefined {
+  /** `question` is what the operator sees while the run waits for a person. */
+  activeRun(agent: Agent, question = 'an answer'): ActiveRun | undefined {
     const work = this.conversationOf(agent)?.current
     if (work?.turn?.agent !== agent || work.signal.aborted) return undefined
     const { transcript } = work.turn
@@ -61,7 +66,7 @@ export class Core implements Workhitch {
       cwd: agent.session.header.cwd ?? process.cwd(),
       signal: work.signal,
       toolCall: callId => transcript.toolCall(callId),
-      waitForPerson: answer => this.#waitForPerson(work, answer),
+      waitForPerson: answer => this.#waitForPerson(work, { text: this.redact(question) }, answer),
     }
   }
 
@@ -103,18 +108,21 @@ export class Core implements Workhitch {
     return (this.#worker ??= new Worker(this.#around))
   }
 
-  async #waitForPerson<Answer>(work: Work, answer: Promise<Answer>): Promise<Answer> {
+  async #waitForPerson<Answer>(work: Work, question: { text: string }, answer: Promise<Answer>): Promise<Answer> {
     const scheduler = this.#worker?.runner.scheduler
     const setState = (state: 'waiting' | 'running'): void => {
       if (!work.signal.aborted) work.run.state = state
     }
-    work.openQuestions++
+    work.questions.add(question)
+    work.note(`asked for ${question.text}`)
     setState('waiting')
     scheduler?.suspend(work)
     try {
       return await answer
     } finally {
-      if (--work.openQuestions === 0) {
+      work.questions.delete(question)
+      if (work.questions.size === 0) {
+        work.note('stopped waiting')
         await untilAborted(scheduler?.resume(work), work.signal).catch(() => {})
         setState('running')
       }

@@ -39,6 +39,11 @@ export class Courier {
   setReady(isReady: boolean): void {
     if (isReady === this.#isReady) return
     this.#isReady = isReady
+    this.hurry()
+  }
+
+  /** Ends every wait between attempts. */
+  hurry(): void {
     this.#linkChange.abort()
     this.#linkChange = new AbortController()
   }
@@ -53,6 +58,11 @@ export class Courier {
     }
     const sending = Promise.resolve(ahead).then(() => this.#sendUntilSettled(entry, inDoubt, letNextGo))
     this.#tasks.run('deliver a message', sending.finally(letNextGo))
+  }
+
+  /** Whether it has nothing left that it could send now. */
+  get isIdle(): boolean {
+    return !this.#isReady || this.#tails.size === 0
   }
 
   /** Resolves once the row's signal has aborted and all sends have stopped. */
@@ -104,7 +114,7 @@ export class Courier {
     }
     const refusal = await untilAborted(driver.deliver(delivery, signal), signal)
     if (refusal) setAside(this.#around, this.#journal, { id, network, conversation }, refusal.setAside)
-    else outbox.remove(id)
+    else outbox.remove(id, 'delivered')
     return true
   }
 }

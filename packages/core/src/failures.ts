@@ -9,6 +9,10 @@ const failed = (code: string, message: string): Unanswered => ({ state: 'failed'
 
 export const failures = {
   cancelled: { state: 'cancelled', failure: { code: 'CANCELLED', message: 'The run was cancelled.' } } as Unanswered,
+  cancelledByOperator: {
+    state: 'cancelled',
+    failure: { code: 'CANCELLED', message: "The worker's operator cancelled the run." },
+  } as Unanswered,
   interrupted: {
     state: 'interrupted',
     failure: {

@@ -11,6 +11,7 @@ import { keepNetworksApart } from './reservations.ts'
 
 export { Config } from './config.ts'
 export type * from './network.ts'
+export type * from './operator/model.ts'
 export type * from './run.ts'
 export type * from './service.ts'
 

@@ -57,7 +57,7 @@ export class Ledger {
   accept(network: string, request: RunRequest): Work {
     const run = this.#journal.transaction(() => {
       const stored = this.#insert(network, request, this.#around.redactor.text(request.text))
-      this.#journal.spending.countRun(network, request.conversation, request.isFromBot === true)
+      this.#journal.networks.countRun(network, request.conversation, request.isFromBot === true)
       return stored
     })
     return this.#track(run)
@@ -96,7 +96,9 @@ export class Ledger {
   }
 
   report(work: Work, event: RunEvent): void {
-    if (!work.signal.aborted) this.#listener.onEvent(work, event)
+    if (work.signal.aborted) return
+    if (event.type === 'tool-call') work.note(`called ${event.name}`)
+    this.#listener.onEvent(work, event)
   }
 
   /** The first ending stands. A run that joined another's turn ends `undelivered`, as that one answers for both. */
@@ -134,11 +136,16 @@ export class Ledger {
     }
   }
 
-  #writeEnding({ run, isInHistory }: Work, ending: Ending, atMs: number, isDelivered: boolean): OutboxRef | undefined {
-    const { runs, notes, outbox, spending } = this.#journal
+  #writeEnding(
+    { run, isInHistory, moments }: Work,
+    ending: Ending,
+    atMs: number,
+    isDelivered: boolean,
+  ): OutboxRef | undefined {
+    const { runs, notes, outbox, networks } = this.#journal
     return this.#journal.transaction(() => {
-      runs.end(run, ending, atMs)
-      spending.save(run.network)
+      runs.end(run, ending, atMs, moments)
+      networks.saveTokens(run.network)
       if (isInHistory) notes.removeBefore(run)
       return isDelivered ? outbox.add(run.network, run.conversation, ending, run.seq) : undefined
     })

@@ -29,7 +29,7 @@ export function networkHandle(
     if (request.refusal) return { state: 'failed', failure: request.refusal }
     const isFull = ledger.open(id).size - runner.scheduler.runningOf(id) >= config.maxQueuedRuns
     const { maxBotRunsInARow } = settings
-    const isLoop = request.isFromBot && journal.spending.botRunsInARow(id, request.conversation) >= maxBotRunsInARow
+    const isLoop = request.isFromBot && journal.networks.botRunsInARow(id, request.conversation) >= maxBotRunsInARow
     return (
       refusalOfMessage(request) ??
       dailyRefusal(journal, id, settings) ??

@@ -17,14 +17,17 @@ export function routePrompts(ctx: Context, core: Core): void {
     approval(agent, prompt) {
       const conversation = core.conversationOf(agent)
       if (!isRemote(conversation)) return undefined
-      const active = conversation.terms.remoteApprovals && core.activeRun(agent)
+      const args = prompt.callId && conversation.current?.turn?.transcript.toolCall(prompt.callId)?.args
+      const question = `approval of ${prompt.toolName} ${JSON.stringify(args ?? {})}`
+      const active = conversation.terms.remoteApprovals && core.activeRun(agent, question)
       return active ? ctx.waterfall('workhitch/approval', active, prompt, denied) : denied()
     },
     question(agent, prompt) {
       const conversation = core.conversationOf(agent)
       if (!isRemote(conversation)) return undefined
       const grants = prompt.questions.some(question => question.intent?.kind === 'approval')
-      const active = (conversation.terms.remoteApprovals || !grants) && core.activeRun(agent)
+      const asked = `an answer to: ${prompt.questions.map(({ question }) => question).join(' ')}`
+      const active = (conversation.terms.remoteApprovals || !grants) && core.activeRun(agent, asked)
       return active ? ctx.waterfall('workhitch/question', active, prompt, unanswered) : unanswered()
     },
   })

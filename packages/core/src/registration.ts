@@ -56,7 +56,7 @@ async function drive(
   const applyState = (): void => {
     if (!courier || signal.aborted) return
     courier.setReady(isReady)
-    worker.runner.scheduler.setLimit(id, isPaused ? 0 : settings.maxRunningRuns)
+    worker.setPausedByNetwork(id, isPaused)
   }
   const setStatus = (status: LinkStatus, { delivers = status.state === 'ready' } = {}): void => {
     if (signal.aborted) return

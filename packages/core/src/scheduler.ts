@@ -36,6 +36,10 @@ export class Scheduler<Item extends Schedulable> {
     this.#fill()
   }
 
+  get isIdle(): boolean {
+    return this.#started.size === 0
+  }
+
   runningOf(network: string): number {
     return this.#line(network).running
   }

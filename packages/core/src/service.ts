@@ -3,6 +3,7 @@ import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { ApprovalOutcome, ApprovalPrompt, QuestionAnswers, QuestionPrompt } from '@workhitch/dsh-host'
 import type { LinkStatus } from '@workhitch/dsh-link'
 import type { NetworkDefinition } from './network.ts'
+import type { Operator } from './operator/model.ts'
 import type { Run, RunEvent, ToolCall } from './run.ts'
 
 /** A run whose turn is under way. */
@@ -26,6 +27,7 @@ export interface Reservation {
 }
 
 export interface Workhitch {
+  readonly operator: Operator
   /** Call it inside `ctx.effect`. Runs outlive the registration, so a row can be edited in mid-run. */
   register<Data, Message = never>(definition: NetworkDefinition<Data, Message>): () => Promise<void>
   /** Call it inside `ctx.effect`. */

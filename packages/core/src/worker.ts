@@ -9,12 +9,15 @@ import { Runner } from './runner.ts'
 import type { Surroundings } from './surroundings.ts'
 import type { Attachment, Work } from './work.ts'
 
+const DRAIN_CHECK_MS = 100
+
 export class Worker {
   readonly journal: Journal
   readonly ledger: Ledger
   readonly runner: Runner
+  isDraining = false
   readonly #around: Surroundings
-  readonly #attached = new Map<string, { attachment: Attachment; courier: Courier }>()
+  readonly #attached = new Map<string, { attachment: Attachment; courier: Courier; isPaused: boolean }>()
   readonly #closing = new AbortController()
   readonly #pruning: Promise<void>
 
@@ -35,15 +38,50 @@ export class Worker {
     this.#pruning = keepPruning(around, this.journal, this.ledger, this.#closing.signal)
   }
 
-  /** The network stays attached until the attachment's signal aborts. */
+  /** The network is attached paused, and stays attached until the attachment's signal aborts. */
   attach(network: string, attachment: Attachment): Courier {
     const courier = new Courier(this.#around, this.journal, network, attachment)
-    this.#attached.set(network, { attachment, courier })
+    this.#attached.set(network, { attachment, courier, isPaused: true })
+    if (this.journal.networks.isPaused(network)) this.#reportPause(network, true)
     attachment.signal.addEventListener('abort', () => {
-      this.runner.scheduler.setLimit(network, 0)
       this.#attached.delete(network)
+      this.#applyLimit(network)
     })
     return courier
+  }
+
+  setPausedByNetwork(network: string, isPaused: boolean): void {
+    const attached = this.#attached.get(network)
+    if (attached) attached.isPaused = isPaused
+    this.#applyLimit(network)
+  }
+
+  setPausedByOperator(network: string, isPaused: boolean): void {
+    if (this.journal.networks.isPaused(network) === isPaused) return
+    this.journal.networks.setPaused(network, isPaused)
+    if (this.#attached.has(network)) this.#reportPause(network, isPaused)
+    this.#applyLimit(network)
+  }
+
+  /** Queued runs stay in the journal, and so does whatever cannot be delivered now. */
+  drain(onDrained: () => void): void {
+    if (this.isDraining) return
+    this.isDraining = true
+    this.#around.reporter.line('draining: DSH exits when the runs under way have ended')
+    for (const network of this.#attached.keys()) this.#applyLimit(network)
+    const timer = setInterval(() => {
+      const isQuiet = this.runner.scheduler.isIdle && this.ledger.allOpen().every(work => !work.turn)
+      if (!isQuiet || [...this.#attached.values()].some(({ courier }) => !courier.isIdle)) return
+      clearInterval(timer)
+      onDrained()
+    }, DRAIN_CHECK_MS)
+    this.#closing.signal.addEventListener('abort', () => clearInterval(timer))
+  }
+
+  retry(entry: OutboxRef): void {
+    const courier = this.#attached.get(entry.network)?.courier
+    if (this.journal.outbox.restore(entry.id)) courier?.add(entry, { inDoubt: true })
+    else courier?.hurry()
   }
 
   /** The entry of a network that is not attached waits in the journal. */
@@ -56,6 +94,18 @@ export class Worker {
     await Promise.all([this.runner.close(), this.#pruning, driversStopped])
     this.ledger.close()
     this.journal.close()
+  }
+
+  #applyLimit(network: string): void {
+    const attached = this.#attached.get(network)
+    const mayStart = attached && !attached.isPaused && !this.isDraining && !this.journal.networks.isPaused(network)
+    this.runner.scheduler.setLimit(network, mayStart ? attached.attachment.terms.maxRunningRuns : 0)
+  }
+
+  #reportPause(network: string, isPaused: boolean): void {
+    this.#around.reporter.line(
+      isPaused ? `paused ${network}: its work waits for "workhitch resume"` : `resumed ${network}`,
+    )
   }
 
   #publish({ run }: Work, event: RunEvent): void {

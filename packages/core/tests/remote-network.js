@@ -55,6 +55,7 @@ async function startDriver(ctx, id, port, network) {
 function probes(ctx, network) {
   const localMessage = text => createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } })
   return {
+    operator: (method, ...args) => ctx.workhitch.operator[method](...args),
     cursor: (method, ...args) => network.cursors[method](...args),
     attach: (run, name, text) => network.saveAttachment(run, name, Buffer.from(text)),
     flush: sessionId => ctx.get('sessions').flush(ctx.agents.get(sessionId).session),

@@ -2,7 +2,7 @@
 import { basename, dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Context } from '@deepseek-ai/cordis'
-import { optionalService } from './services.ts'
+import { optionalService, requiredService } from './services.ts'
 
 export interface Profile {
   name: string
@@ -40,4 +40,9 @@ export async function whenBooted(ctx: Context): Promise<void> {
 export function isOneShot(ctx: Context): boolean {
   const rows = optionalService(ctx, 'loader')?.entries() ?? []
   return [...rows].some(row => row.options.name === '@deepseek-ai/dsh-headless' && !row.disabled)
+}
+
+/** Asks DSH to run its disposers and exit. */
+export function requestExit(ctx: Context): void {
+  requiredService(ctx, 'appExit')(0)
 }

@@ -39,6 +39,7 @@ interface Services {
         }>
       }
   launchEnvironment: { getFrom(name: string, sources: string[]): { value: string } | undefined }
+  appExit: (code: number) => void
   profileContext: { name: string; home: string }
   loader: { await(): Promise<void>; entries(): Iterable<{ options: { name: string }; disabled: boolean }> }
   userQuestions: { ask: (prompt: QuestionPrompt) => Promise<QuestionAnswers>; registerProvider?: unknown }

@@ -11,21 +11,27 @@ type LinkListener = (network: string, status: LinkStatus) => void
 export class Reporter {
   readonly #redactor: Redactor
   readonly #onLink: LinkListener | undefined
-  readonly #links = new Map<string, LinkStatus>()
+  readonly #links = new Map<string, LinkStatus & { sinceMs: number }>()
 
   constructor(redactor: Redactor, onLink?: LinkListener) {
     this.#onLink = onLink
     this.#redactor = redactor
   }
 
+  /** The latest state of each link, masked, and since when it has held. */
+  get links(): ReadonlyMap<string, LinkStatus & { sinceMs: number }> {
+    return this.#links
+  }
+
   /** Prints one line if the state or its cause has changed. A link is `off` until it says otherwise. */
-  link(network: string, status: LinkStatus): void {
-    const before: LinkStatus = this.#links.get(network) ?? { state: 'off' }
-    this.#links.set(network, status)
+  link(network: string, reported: LinkStatus): void {
+    const status = this.#redactor.json(reported)
+    const before = this.#links.get(network) ?? { state: 'off', cause: undefined, sinceMs: Date.now() }
+    this.#links.set(network, { ...status, sinceMs: before.state === status.state ? before.sinceMs : Date.now() })
     if (before.state === status.state && before.cause === status.cause) return
     const sentences = [status.cause, status.remedy].flatMap(part => (part ? `${part.replace(/\.$/, '')}.` : []))
     this.line(`${network} is ${status.state}${sentences.length > 0 ? `: ${sentences.join(' ')}` : ''}`)
-    this.contain('announce a link state', () => this.#onLink?.(network, this.#redactor.json(status)))
+    this.contain('announce a link state', () => this.#onLink?.(network, status))
   }
 
   fault(doing: string, error: unknown): void {

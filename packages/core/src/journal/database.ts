@@ -17,7 +17,7 @@ const MIGRATIONS = [
      origin TEXT NOT NULL, state TEXT NOT NULL, title TEXT NOT NULL, role TEXT, options TEXT NOT NULL,
      accepted_at INTEGER NOT NULL, started_at INTEGER, ended_at INTEGER,
      input_tokens INTEGER NOT NULL DEFAULT 0, output_tokens INTEGER NOT NULL DEFAULT 0,
-     failure TEXT, data TEXT NOT NULL, text TEXT,
+     delivery TEXT, settled_at INTEGER, failure TEXT, moments TEXT, data TEXT NOT NULL, text TEXT,
      UNIQUE (network, id)
    ) STRICT;
    CREATE INDEX runs_by_end ON runs (ended_at);
@@ -25,7 +25,7 @@ const MIGRATIONS = [
    CREATE TABLE outbox (
      id INTEGER PRIMARY KEY AUTOINCREMENT,
      network TEXT NOT NULL, conversation TEXT NOT NULL, run_seq INTEGER,
-     created_at INTEGER NOT NULL, set_aside TEXT, body TEXT NOT NULL
+     created_at INTEGER NOT NULL, set_aside TEXT, preview TEXT NOT NULL, body TEXT NOT NULL
    ) STRICT;
    CREATE INDEX outbox_by_run ON outbox (run_seq);
 
@@ -36,8 +36,9 @@ const MIGRATIONS = [
      UNIQUE (network, conversation, id)
    ) STRICT;
 
-   CREATE TABLE spending (
-     network TEXT PRIMARY KEY, day INTEGER NOT NULL, tokens INTEGER NOT NULL
+   CREATE TABLE networks (
+     id TEXT PRIMARY KEY, is_paused INTEGER NOT NULL DEFAULT 0,
+     day INTEGER NOT NULL DEFAULT 0, tokens INTEGER NOT NULL DEFAULT 0
    ) STRICT, WITHOUT ROWID;
 
    CREATE TABLE cursors (
@@ -51,13 +52,14 @@ export class Database {
   readonly #sqlite: DatabaseSync
   readonly #statements = new Map<string, StatementSync>()
 
-  constructor(path: string) {
+  constructor(path: string, { readOnly = false } = {}) {
     this.#path = path
     // SQLite gives its side files the mode of this one.
-    closeSync(openSync(path, 'a', 0o600))
-    this.#sqlite = new DatabaseSync(path, { timeout: 2000 })
+    if (!readOnly) closeSync(openSync(path, 'a', 0o600))
+    this.#sqlite = new DatabaseSync(path, { readOnly, timeout: 2000 })
     try {
-      this.#migrate()
+      const version = this.#version()
+      if (!readOnly) this.#migrate(version)
     } catch (error) {
       this.#sqlite.close()
       throw error
@@ -95,11 +97,15 @@ export class Database {
     this.#sqlite.close()
   }
 
-  #migrate(): void {
+  #version(): number {
     const version = this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0
     if (version > MIGRATIONS.length) {
       throw new Problem(`the journal ${this.#path} was written by a newer Workhitch`, 'Upgrade Workhitch')
     }
+    return version
+  }
+
+  #migrate(version: number): void {
     // FULL, since a run whose start was lost with the power would be executed twice.
     this.#guarded(() => this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL'))
     for (const [index, step] of MIGRATIONS.entries()) {

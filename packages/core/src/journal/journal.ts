@@ -4,17 +4,21 @@ import { join } from 'node:path'
 import type { Cursors } from '../network.ts'
 import { cursorsOf } from './cursors.ts'
 import { Database } from './database.ts'
+import { History } from './history.ts'
 import { lockJournal } from './lock.ts'
 import { NoteStore } from './notes.ts'
 import { OutboxStore } from './outbox.ts'
 import { RunStore } from './runs.ts'
-import { SpendingStore } from './spending.ts'
+import { NetworkStore } from './networks.ts'
+
+export const JOURNAL_FILE = 'journal.db'
 
 export interface Journal {
+  history: History
   runs: RunStore
   outbox: OutboxStore
   notes: NoteStore
-  spending: SpendingStore
+  networks: NetworkStore
   cursors(network: string): Cursors
   transaction<Result>(write: () => Result): Result
   close(): void
@@ -24,12 +28,13 @@ export function openJournal(folder: string): Journal {
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   const unlock = lockJournal(folder)
   try {
-    const database = new Database(join(folder, 'journal.db'))
+    const database = new Database(join(folder, JOURNAL_FILE))
     return {
+      history: new History(database),
       runs: new RunStore(database),
       outbox: new OutboxStore(database),
       notes: new NoteStore(database),
-      spending: new SpendingStore(database),
+      networks: new NetworkStore(database),
       cursors: network => cursorsOf(database, network),
       transaction: write => database.transaction(write),
       close() {

@@ -1,5 +1,8 @@
 import type { Database } from './database.ts'
 
+/** Stored apart, so that listing the outbox reads no large body. */
+const PREVIEW_LENGTH = 200
+
 /** What is needed to put an entry in line. Its body is read when it is sent. */
 export interface OutboxRef {
   id: number
@@ -22,8 +25,11 @@ export class OutboxStore {
   }
 
   add(network: string, conversation: string, body: unknown, runSeq: number | null = null): OutboxRef {
-    const sql = 'INSERT INTO outbox (network, conversation, run_seq, created_at, body) VALUES (?, ?, ?, ?, ?)'
-    const { rowId } = this.#database.run(sql, network, conversation, runSeq, Date.now(), JSON.stringify(body))
+    const sql =
+      'INSERT INTO outbox (network, conversation, run_seq, created_at, preview, body) VALUES (?, ?, ?, ?, ?, ?)'
+    const json = JSON.stringify(body)
+    const preview = json.slice(0, PREVIEW_LENGTH).toWellFormed()
+    const { rowId } = this.#database.run(sql, network, conversation, runSeq, Date.now(), preview, json)
     return { id: rowId, network, conversation }
   }
 
@@ -45,8 +51,23 @@ export class OutboxStore {
     return row && { ...row, body: JSON.parse(row.body) }
   }
 
-  remove(id: number): void {
-    this.#database.run('DELETE FROM outbox WHERE id = ?', id)
+  find(id: number): OutboxRef | undefined {
+    return this.#database.get<OutboxRef>('SELECT id, network, conversation FROM outbox WHERE id = ?', id)
+  }
+
+  remove(id: number, fate: 'delivered' | 'dropped'): void {
+    this.#database.transaction(() => {
+      const sql = 'UPDATE runs SET delivery = ?, settled_at = ? WHERE seq = (SELECT run_seq FROM outbox WHERE id = ?)'
+      this.#database.run(sql, fate, Date.now(), id)
+      this.#database.run('DELETE FROM outbox WHERE id = ?', id)
+    })
+  }
+
+  /** Makes a set-aside entry pending again. False if it was pending already. */
+  restore(id: number): boolean {
+    return (
+      this.#database.run('UPDATE outbox SET set_aside = NULL WHERE id = ? AND set_aside IS NOT NULL', id).changes > 0
+    )
   }
 
   setAside(id: number, reason: string): void {

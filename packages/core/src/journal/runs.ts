@@ -1,4 +1,5 @@
 import type { RunRequest } from '../network.ts'
+import type { Moment } from '../operator/model.ts'
 import type { Ending, Run, Usage } from '../run.ts'
 import type { Database } from './database.ts'
 
@@ -106,14 +107,15 @@ export class RunStore {
     )
   }
 
-  end(run: StoredRun, ending: Ending, atMs: number): void {
+  end(run: StoredRun, ending: Ending, atMs: number, moments: Moment[]): void {
     this.#database.run(
-      'UPDATE runs SET state = ?, ended_at = ?, input_tokens = ?, output_tokens = ?, failure = ?, text = NULL WHERE seq = ?',
+      'UPDATE runs SET state = ?, ended_at = ?, input_tokens = ?, output_tokens = ?, failure = ?, moments = ?, text = NULL WHERE seq = ?',
       ending.state,
       atMs,
       ending.usage.input,
       ending.usage.output,
       'failure' in ending ? JSON.stringify(ending.failure) : null,
+      JSON.stringify(moments),
       run.seq,
     )
   }

@@ -1,4 +1,4 @@
-// What budgets count, kept across restarts: each network's tokens today, and runs that Bots began in a row.
+// What holds a network back, kept across restarts: a pause, its tokens today, and runs that Bots began in a row.
 import type { Database } from './database.ts'
 
 const DAY_MS = 86_400_000
@@ -10,7 +10,7 @@ interface Tally {
   tokens: number
 }
 
-export class SpendingStore {
+export class NetworkStore {
   readonly #database: Database
   readonly #tallies = new Map<string, Tally>()
 
@@ -18,18 +18,36 @@ export class SpendingStore {
     this.#database = database
   }
 
+  ids(): string[] {
+    return this.#database.all<{ id: string }>('SELECT id FROM networks').map(row => row.id)
+  }
+
+  isPaused(network: string): boolean {
+    return this.#database.get('SELECT 1 FROM networks WHERE id = ? AND is_paused', network) !== undefined
+  }
+
+  setPaused(network: string, isPaused: boolean): void {
+    const sql = 'INSERT INTO networks (id, is_paused) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET is_paused = ?2'
+    this.#database.run(sql, network, Number(isPaused))
+  }
+
   tokensToday(network: string): number {
     return this.#tally(network).tokens
   }
 
-  /** In memory until `save`, so that a model step costs no write of its own. */
+  /** In memory until `saveTokens`, so that a model step costs no write of its own. */
   addTokens(network: string, tokens: number): void {
     this.#tally(network).tokens += tokens
   }
 
-  save(network: string): void {
+  saveTokens(network: string): void {
     const { day, tokens } = this.#tally(network)
-    this.#database.run('INSERT OR REPLACE INTO spending VALUES (?, ?, ?)', network, day, tokens)
+    this.#database.run(
+      'INSERT INTO networks (id, day, tokens) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET day = ?2, tokens = ?3',
+      network,
+      day,
+      tokens,
+    )
   }
 
   /** The count starts again when a person speaks, and an hour after its first run. */
@@ -52,8 +70,7 @@ export class SpendingStore {
   #tally(network: string): Tally {
     const day = Math.floor(Date.now() / DAY_MS)
     const known =
-      this.#tallies.get(network) ??
-      this.#database.get<Tally>('SELECT day, tokens FROM spending WHERE network = ?', network)
+      this.#tallies.get(network) ?? this.#database.get<Tally>('SELECT day, tokens FROM networks WHERE id = ?', network)
     const tally = known?.day === day ? known : { day, tokens: 0 }
     this.#tallies.set(network, tally)
     return tally
