@@ -21,13 +21,14 @@ export class Core implements Workhitch {
   readonly #around: Surroundings
   /** The disposer of each registered network, by id. */
   readonly #registrations = new Map<string, () => Promise<void>>()
+  readonly #plainLinks = new Set<string>()
   #secretsLearned?: Promise<void>
   #worker?: Worker
   #isClosed = false
 
   constructor(around: Surroundings) {
     this.#around = around
-    this.operator = operatorOf(around, () => (this.#isClosed ? undefined : this.#worker))
+    this.operator = operatorOf(around, () => (this.#isClosed ? undefined : this.#worker), this.#plainLinks)
   }
 
   register<Data, Message = never>(definition: NetworkDefinition<Data, Message>): () => Promise<void> {
@@ -75,6 +76,7 @@ export class Core implements Workhitch {
   }
 
   reportLink(id: string, status: LinkStatus): void {
+    this.#plainLinks.add(id)
     this.#around.reporter.link(id, status)
   }
 

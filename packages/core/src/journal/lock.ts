@@ -28,3 +28,12 @@ export function lockJournal(folder: string): () => void {
     )
   }
 }
+
+export function isJournalHeld(folder: string): boolean {
+  try {
+    lockJournal(folder)()
+    return false
+  } catch (error) {
+    return error instanceof JournalHeld
+  }
+}

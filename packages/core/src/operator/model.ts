@@ -17,6 +17,8 @@ export interface Status {
 export interface NetworkSummary {
   id: string
   link: LinkStatus & { sinceMs?: number }
+  /** False for a link that is no network, such as one that only brings tools. It cannot be paused. */
+  takesWork: boolean
   /** By the operator. It lasts across restarts. */
   isPaused: boolean
   runs: { queued: number; running: number; waiting: number }

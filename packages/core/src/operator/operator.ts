@@ -7,7 +7,12 @@ import type { Worker } from '../worker.ts'
 import type { Operator } from './model.ts'
 import { reportsFrom } from './reports.ts'
 
-export function operatorOf({ ctx, reporter }: Surroundings, currentWorker: () => Worker | undefined): Operator {
+/** `plainLinks` holds the ids of the links that are no networks. */
+export function operatorOf(
+  { ctx, reporter }: Surroundings,
+  currentWorker: () => Worker | undefined,
+  plainLinks: ReadonlySet<string>,
+): Operator {
   const reports = reportsFrom(() => {
     const worker = currentWorker()
     return {
@@ -16,6 +21,7 @@ export function operatorOf({ ctx, reporter }: Surroundings, currentWorker: () =>
       process: { pid: process.pid, startedAtMs: Math.round(performance.timeOrigin) },
       journal: worker?.journal,
       links: reporter.links,
+      plainLinks,
       openWork: worker?.ledger.allOpen() ?? [],
     }
   })
@@ -27,7 +33,7 @@ export function operatorOf({ ctx, reporter }: Surroundings, currentWorker: () =>
   }
 
   function setPaused(network: string | undefined, isPaused: boolean): void {
-    const known = reports.status().networks.map(({ id }) => id)
+    const known = reports.status().networks.flatMap(({ id, takesWork }) => (takesWork ? id : []))
     if (network !== undefined && !known.includes(network)) {
       throw new Error(`There is no network "${network}". This profile has: ${known.join(', ')}.`)
     }

@@ -13,6 +13,7 @@ const MAX_OPEN_RUNS_SHOWN = 100
 export interface Sources extends Pick<Status, 'profile' | 'state' | 'process'> {
   journal?: Pick<Journal, 'history' | 'networks'>
   links: ReadonlyMap<string, NetworkSummary['link']>
+  plainLinks?: ReadonlySet<string>
   openWork: Work[]
 }
 
@@ -42,7 +43,7 @@ export function openStoppedReports(profile: string, folder: string): Reports & D
   }
 }
 
-function statusOf({ profile, state, process, journal, links, openWork }: Sources): Status {
+function statusOf({ profile, state, process, journal, links, plainLinks, openWork }: Sources): Status {
   const counts = journal?.history.counts() ?? []
   const ids = new Set([...links.keys(), ...(journal?.networks.ids() ?? []), ...counts.map(row => row.network)])
   const networks = Array.from(ids, (id): NetworkSummary => {
@@ -51,6 +52,7 @@ function statusOf({ profile, state, process, journal, links, openWork }: Sources
     return {
       id,
       link: links.get(id) ?? { state: 'off' },
+      takesWork: !plainLinks?.has(id),
       isPaused: journal?.networks.isPaused(id) ?? false,
       runs: { queued: count('queued'), running: count('running') - waiting, waiting },
       outbox: { pending: count('pending'), setAside: count('setAside') },
