@@ -8,6 +8,7 @@ import type { Config } from './config.ts'
 import type { Uplink } from './connection.ts'
 import { publishDescriptor } from './descriptor.ts'
 import { serve } from './downlink.ts'
+import { download } from './download.ts'
 import { FrameLimit } from './frame-limit.ts'
 import type { Admission } from './handshake.ts'
 import { register } from './registration.ts'
@@ -39,16 +40,20 @@ export function startBot(ctx: Context, row: string, config: Config, consumer: Re
     consumer.onSecret(secret)
   }
 
-  async function connect(attempt: Attempt): Promise<void> {
+  async function locate(): Promise<{ server: Server; stored: BotSession | undefined }> {
     const stored = await store.loadSession()
     if (stored) addSecret(stored.botToken)
     const endpoint = await endpointFor(settings, store, stored)
     const { allowedRanges } = settings
     const egress = new Egress({ endpoints: [endpoint], allowedRanges, variable: name => launchVariable(ctx, name) })
-    const server: Server = { endpoint, egress, settings, store, addSecret }
+    return { server: { endpoint, egress, settings, store, addSecret }, stored }
+  }
+
+  async function connect(attempt: Attempt): Promise<void> {
+    const { server, stored } = await locate()
     const session = stored ?? (await register(server, attempt.signal))
 
-    const socket = await egress.openSocket(new URL('ws/bot', endpoint), {
+    const socket = await server.egress.openSocket(new URL('ws/bot', server.endpoint), {
       signal: attempt.signal,
       timeoutMs: settings.connectionTimeoutMs,
       pingIntervalMs: settings.heartbeatIntervalMs,
@@ -80,6 +85,7 @@ export function startBot(ctx: Context, row: string, config: Config, consumer: Re
   })
   const stopWatching = store.onChange(() => link.retryNow())
   return {
+    download: async (...request) => download((await locate()).server.egress, ...request),
     close() {
       stopWatching()
       return link.stop()

@@ -10,6 +10,15 @@ export interface BcnTransport {
 }
 
 export interface BcnHandle {
+  /**
+   * Fetches a URL that the server named, screened like the endpoint, also while the socket is down.
+   * `consume` sets the size limit. An error names the host, and nothing else of the URL.
+   */
+  download<Result>(
+    url: string,
+    signal: AbortSignal,
+    consume: (body: AsyncIterable<Uint8Array> | Uint8Array) => Promise<Result>,
+  ): Promise<Result>
   /** Resolves when the socket is closed and no callback will follow. */
   close(): Promise<void>
 }

@@ -4,7 +4,7 @@ import { describeError, LinkError } from '@workhitch/dsh-link'
 import { type Config, givenValues, isConfigured } from './config.ts'
 import type { BcnConsumer, BcnHandle, BcnTransport } from './service.ts'
 
-export function createTransport(ctx: Context, row: string, config: Config): BcnTransport & BcnHandle {
+export function createTransport(ctx: Context, row: string, config: Config): BcnTransport & Pick<BcnHandle, 'close'> {
   const given = givenValues(ctx, config)
   const configured = isConfigured(ctx, given)
   let current: BcnHandle | undefined
@@ -32,6 +32,11 @@ export function createTransport(ctx: Context, row: string, config: Config): BcnT
       if (current) throw new Error(`${row} is already open: a Bot has one consumer, so add a row for another Bot`)
       const started = start(guarded(ctx, consumer), () => current === handle && !disposed)
       const handle: BcnHandle = {
+        async download(...request) {
+          const bot = await started
+          if (!bot) throw new Error(`${row} has no Bot running`)
+          return bot.download(...request)
+        },
         close() {
           if (current === handle) {
             current = undefined

@@ -52,7 +52,16 @@ export class Egress {
   }
 
   /** The body of a 2xx answer. Any other answer throws an `HttpRefusal`. */
-  async read(address: string | URL, options: ReadOptions): Promise<Buffer> {
+  read(address: string | URL, options: ReadOptions): Promise<Buffer> {
+    return this.stream(address, options, response => readBody(response, options.maxBytes ?? DEFAULT_MAX_BYTES))
+  }
+
+  /** Like {@link read}, for a caller that reads the body itself and sets its own limit on it. */
+  async stream<Result>(
+    address: string | URL,
+    options: Omit<ReadOptions, 'maxBytes'>,
+    consume: (response: Response) => Promise<Result>,
+  ): Promise<Result> {
     let url = checkedUrl(address)
     return withDeadline({ ...options, from: url.host }, async signal => {
       const redactor = redactorFor(url, options)
@@ -66,7 +75,8 @@ export class Egress {
         response = await this.fetch(url, { signal })
       }
       if (!response.ok) throw await refusalOf(url, response, redactor)
-      return readBody(response, options.maxBytes ?? DEFAULT_MAX_BYTES)
+      // A body that was left unread would keep its connection open.
+      return consume(response).finally(() => response.body?.cancel().catch(() => {}))
     })
   }
 
