@@ -4,6 +4,8 @@
       name: '@workhitch/dsh/core'
     - id: workhitch-interactions
       name: '@workhitch/dsh/interactions'
+    - id: workhitch-task-tools
+      name: '@workhitch/dsh/task-tools'
     - id: bcn-transport
       name: '@workhitch/dsh/bcn-transport'
     - id: bcn

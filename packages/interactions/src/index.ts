@@ -1,6 +1,7 @@
 // The interaction bridge: a remote agent's approvals, questions and plan reviews, as requests that any network can show.
 import type { Context } from '@deepseek-ai/cordis'
 import { serveApprovals } from './approvals.ts'
+import { lendAskTool } from './ask-tool.ts'
 import { Bridge } from './bridge.ts'
 import type { Config } from './config.ts'
 import { serveQuestions } from './questions.ts'
@@ -16,6 +17,7 @@ export function apply(ctx: Context, config: Config): void {
   const bridge = new Bridge(ctx, config)
   serveApprovals(ctx, bridge)
   serveQuestions(ctx, bridge)
+  lendAskTool(ctx, bridge)
   ctx.provide('workhitchInteractions', bridge)
   ctx.effect(() => () => bridge.close())
 }

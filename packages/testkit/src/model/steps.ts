@@ -77,7 +77,7 @@ export interface ScriptedQuestion {
   multi_select?: boolean
 }
 
-/** Outside `web`, the tool needs the row `@deepseek-ai/dsh-tool-ask-user`. */
+/** Outside `web`, the tool needs the interaction bridge or the row `@deepseek-ai/dsh-tool-ask-user`. */
 export const asks = (...questions: ScriptedQuestion[]): Step => calls('ask_user_question', { questions })
 
 /** Says what the last tool call returned. */

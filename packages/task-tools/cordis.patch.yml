@@ -1,0 +1,3 @@
+- insert:
+    - id: workhitch-task-tools
+      name: '@workhitch/dsh-task-tools'

@@ -1,0 +1,69 @@
+// A person at DSH's Web UI, as far as the server can tell: the same calls and the same event socket as its page.
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { WebSocket } from 'ws'
+import { until } from '../until.ts'
+import type { Dsh } from './dsh.ts'
+
+interface Frame {
+  rpcId: string
+  payload: { type: string; sessionId?: string; approvalId?: string }
+}
+
+export class Browser implements Disposable {
+  readonly #origin: string
+  readonly #socket: WebSocket
+  readonly #frames: Frame[] = []
+
+  private constructor(origin: string) {
+    this.#origin = origin
+    this.#socket = new WebSocket(`${origin}/api/events.mux`)
+    this.#socket.on('message', (data: Buffer) => this.#frames.push(JSON.parse(data.toString()) as Frame))
+    this.#socket.on('error', () => {})
+  }
+
+  static async open(dsh: Dsh): Promise<Browser> {
+    const origin = await until('the address of the Web UI', () => /http:\/\/[\d.]+:\d+/.exec(dsh.process.stdout)?.[0])
+    const browser = new Browser(origin)
+    await once(browser.#socket, 'open')
+    return browser
+  }
+
+  /** The sessions whose approvals the page has been asked to show. */
+  get askedBy(): (string | undefined)[] {
+    return this.#approvals.map(frame => frame.payload.sessionId)
+  }
+
+  /** Types into a session, which is created in `cwd` if that is given. */
+  async type(text: string, sessionId: string, cwd?: string): Promise<void> {
+    if (cwd) await this.#call('session.create', { sessionId, cwd })
+    await this.#call('session.prompt', { sessionId, mode: 'queue', content: [{ type: 'text', text }] })
+  }
+
+  /** Waits for the session's first approval, and allows it. */
+  async allow(sessionId: string): Promise<void> {
+    const { rpcId, payload } = await until(`an approval of ${sessionId} in the browser`, () =>
+      this.#approvals.find(frame => frame.payload.sessionId === sessionId),
+    )
+    const value = { sessionId, approvalId: payload.approvalId, outcome: 'allowed-once' }
+    await this.#post('respond', { type: 'client-response', rpcId, result: { ok: true, value } })
+  }
+
+  [Symbol.dispose](): void {
+    this.#socket.terminate()
+  }
+
+  get #approvals(): Frame[] {
+    return this.#frames.filter(frame => frame.payload.type === 'approval/requested')
+  }
+
+  #call(method: string, payload: object): Promise<void> {
+    return this.#post(method, { type: 'client-request', rpcId: randomUUID(), method, payload })
+  }
+
+  async #post(path: string, message: object): Promise<void> {
+    const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(message) }
+    const reply = await (await fetch(`${this.#origin}/api/${path}`, request)).text()
+    if (!/"(ok|accepted)":true/.test(reply)) throw new Error(`The Web UI refused ${path}: ${reply}`)
+  }
+}
