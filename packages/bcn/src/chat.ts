@@ -2,42 +2,65 @@
 import { createHash } from 'node:crypto'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { BcnReply } from '@workhitch/dsh-bcn-transport'
+import { type Attachments, linksOf } from './attachments.ts'
 import type { ChatAbort, ChatMessage } from './downlinks.ts'
 import { bodyOf, framed } from './prompt.ts'
 import { accepted, refused } from './replies.ts'
+import { roleOf } from './roles.ts'
 import type { BcnNetwork } from './run-data.ts'
 
-const NO_TEXT = refused('INVALID_REQUEST', 'The message has no text.')
+const EMPTY = refused('INVALID_REQUEST', 'The message has no text and no attachment.')
 
 /** Under the row id `bcn` this is the official plugin's id, so a Bot keeps its history. A second Bot gets its own. */
 export function sessionIdOf(rowId: string, conversation: string): string {
   return `${rowId}-v2-${createHash('sha256').update(conversation).digest('hex')}`
 }
 
-export function send(network: BcnNetwork, rowId: string, frameId: string, chat: ChatMessage): BcnReply {
+/** Where a message is put. */
+export interface Inbox {
+  rowId: string
+  network: BcnNetwork
+  attachments: Attachments
+}
+
+export function send({ rowId, network, attachments }: Inbox, frameId: string, chat: ChatMessage): BcnReply {
   const body = bodyOf(chat)
-  if (!body) return NO_TEXT
+  const links = linksOf(chat)
+  if (!body && links.length === 0) return EMPTY
+  const names = links.map(link => link.name)
   const conversation = chat.bcs_session_id
-  const { run } = network.submit({
-    // A queue-managed message has a new frame id for each attempt.
-    id: chat.idempotency_key?.trim() ? chat.idempotency_key : frameId,
-    conversation,
-    sessionId: sessionIdOf(rowId, conversation),
-    title: `BCN: ${chat.session_context?.message?.trim() || body}`,
-    text: framed('bcn_message', chat),
-    senders: sendersOf(chat),
-    timeoutMs: chat.timeout_ms && chat.timeout_ms > 0 ? chat.timeout_ms : undefined,
-    data: { sessionKey: chat.session_key?.trim() },
-  })
+  // A queue-managed message has a new frame id for each attempt.
+  const id = chat.idempotency_key?.trim() ? chat.idempotency_key : frameId
+  const { run } = attachments.admit(id, conversation, links, () =>
+    network.submit({
+      id,
+      conversation,
+      sessionId: sessionIdOf(rowId, conversation),
+      title: `BCN: ${chat.session_context?.message?.trim() || body || names.join(', ')}`,
+      text: framed('bcn_message', chat, names),
+      role: roleOf(chat),
+      senders: sendersOf(chat),
+      isFromBot: isFromBot(chat),
+      timeoutMs: chat.timeout_ms && chat.timeout_ms > 0 ? chat.timeout_ms : undefined,
+      data: { sessionKey: chat.session_key?.trim(), group: groupOf(chat) },
+    }),
+  )
   if (run.conversation !== conversation) return refused('INVALID_REQUEST', 'That run id belongs to another session.')
   return accepted({ run_id: run.id })
 }
 
-export function inject(network: BcnNetwork, frameId: string, chat: ChatMessage): BcnReply {
-  if (!bodyOf(chat)) return NO_TEXT
-  const text = framed('bcn_overheard', chat)
+export function inject({ network, attachments }: Inbox, frameId: string, chat: ChatMessage): BcnReply {
+  const links = linksOf(chat)
+  if (!bodyOf(chat) && links.length === 0) return EMPTY
+  const text = framed(
+    'bcn_overheard',
+    chat,
+    links.map(link => link.name),
+  )
   const failure = network.addContext({ id: frameId, conversation: chat.bcs_session_id, text, senders: sendersOf(chat) })
-  return failure ? refused(failure.code, failure.message) : accepted({})
+  if (failure) return refused(failure.code, failure.message)
+  attachments.overhear(chat.bcs_session_id, links)
+  return accepted({})
 }
 
 export async function abort(network: BcnNetwork, { run_id, session_key }: ChatAbort): Promise<BcnReply> {
@@ -56,4 +79,16 @@ export async function abort(network: BcnNetwork, { run_id, session_key }: ChatAb
 function sendersOf({ session_context, channel }: ChatMessage): string[] {
   const sender = session_context?.from_bot_id ?? channel?.actor_id
   return sender ? [sender] : []
+}
+
+/** The field's name notwithstanding, it also holds people's ids. */
+function isFromBot({ session_context, channel }: ChatMessage): boolean {
+  const sender = session_context?.from_bot_id
+  return sender ? !sender.startsWith('human_') : channel?.source === 'bcs'
+}
+
+/** Some producers put the whole `<group>:<session>` into `bcs_group_id`. */
+function groupOf({ bcs_group_id, bcs_session_id }: ChatMessage): string | undefined {
+  const stated = bcs_group_id?.trim()
+  return stated && stated !== bcs_session_id ? stated : bcs_session_id.split(':')[0]
 }

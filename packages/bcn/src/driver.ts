@@ -1,26 +1,44 @@
 // Joins one Bot's connection to the core: requests go down, progress and endings go up.
-import type { BcnConnection, BcnConsumer, BcnTransport } from '@workhitch/dsh-bcn-transport'
+import type { Context, Fiber } from '@deepseek-ai/cordis'
+import type { BcnConsumer, BcnTransport } from '@workhitch/dsh-bcn-transport'
 import type { NetworkDriver } from '@workhitch/dsh-core'
-import { abort, inject, send } from './chat.ts'
-import { ChatAbort, ChatMessage } from './downlinks.ts'
+import type { Channel } from '@workhitch/dsh-interactions'
+import { Attachments } from './attachments.ts'
+import { abort, type Inbox, inject, send } from './chat.ts'
+import { ChatAbort, ChatHistory, ChatMessage, InteractionResolve } from './downlinks.ts'
 import { sendEnding } from './endings.ts'
-import { Progress } from './progress.ts'
+import { history } from './history.ts'
+import { displayOf, resolve } from './interactions.ts'
 import { withParams } from './replies.ts'
+import { openRoutings } from './routing.ts'
 import type { BcnNetwork, RunData } from './run-data.ts'
+import { declareTools } from './tools/declare.ts'
+import { Uplink } from './uplink.ts'
 
-export function startDriver(rowId: string, transport: BcnTransport, network: BcnNetwork): NetworkDriver<RunData> {
-  let connection: BcnConnection | undefined
-  /** By run id, from a run's start until its progress is written. */
-  const progress = new Map<string, Progress>()
+export async function startDriver(
+  ctx: Context,
+  rowId: string,
+  transport: BcnTransport,
+  network: BcnNetwork,
+): Promise<NetworkDriver<RunData>> {
+  const uplink = new Uplink()
+  const routings = openRoutings(network)
+  const attachments = new Attachments(network, (...request) => handle.download(...request))
+  const inbox: Inbox = { rowId, network, attachments }
+  let channel: Channel<RunData> | undefined
 
   const onRequest: BcnConsumer['onRequest'] = ({ id, method, params }) => {
     switch (method) {
       case 'chat.send':
-        return withParams(ChatMessage, params, chat => send(network, rowId, id, chat))
+        return withParams(ChatMessage, params, chat => send(inbox, id, chat))
       case 'chat.inject':
-        return withParams(ChatMessage, params, chat => inject(network, id, chat))
+        return withParams(ChatMessage, params, chat => inject(inbox, id, chat))
       case 'chat.abort':
         return withParams(ChatAbort, params, request => abort(network, request))
+      case 'chat.history':
+        return withParams(ChatHistory, params, request => history(ctx, rowId, request))
+      case 'interaction.resolve':
+        return withParams(InteractionResolve, params, request => resolve(channel, request))
       default:
         return undefined
     }
@@ -30,25 +48,53 @@ export function startDriver(rowId: string, transport: BcnTransport, network: Bcn
     onRequest,
     onStatus: status => network.setStatus(status),
     onSecret: secret => network.addSecret(secret),
-    onConnection: current => void (connection = current),
+    onConnection(connection) {
+      uplink.connection = connection
+      channel?.setReady(connection !== undefined)
+    },
     load: () => network.openRuns().length,
   })
+  const optionalParts: (Fiber & PromiseLike<Fiber>)[] = []
+  const stop = async (): Promise<void> => {
+    await Promise.all([...optionalParts.map(part => part.dispose()), attachments.stop(), handle.close()])
+  }
+
+  try {
+    attachments.resume()
+    // Either package may be missing, or come and go.
+    optionalParts.push(
+      ctx.inject(['workhitchTaskTools'], scope => declareTools(scope, rowId, uplink, routings)),
+      ctx.inject(['workhitchInteractions'], scope => {
+        const attached = (channel = scope.workhitchInteractions.attach(displayOf(rowId, uplink)))
+        scope.effect(() => () => attached.detach())
+        attached.setReady(uplink.connection !== undefined)
+      }),
+    )
+  } catch (error) {
+    // The row may have begun to unload meanwhile. A Bot that was left open could never be opened again.
+    await stop()
+    throw error
+  }
 
   return {
+    async prepare(run) {
+      // A run that was queued before the row loaded must not begin without its tools.
+      await Promise.all(optionalParts)
+      return attachments.describe(run)
+    },
     onRunEvent(run, event) {
-      if (event.type === 'started') return
-      const stream = progress.get(run.id) ?? new Progress(run, () => connection)
-      progress.set(run.id, stream)
-      if (event.type !== 'ended') return stream.push(event)
-      if (event.ending.state === 'cancelled') stream.discard()
-      void stream.written().then(() => progress.delete(run.id))
+      uplink.report(run, event)
+      if (event.type === 'ended') attachments.forget(run)
     },
     async deliver(delivery) {
-      if (delivery.kind !== 'ending') return
-      await progress.get(delivery.run.id)?.written()
-      if (!connection) throw new Error('the connection is closed')
-      return sendEnding(connection, delivery.run, delivery.ending, delivery.inDoubt)
+      if (delivery.kind !== 'ending') return undefined
+      const { run, ending, inDoubt } = delivery
+      await uplink.progressOf(run).written()
+      const routing = routings.get(run.id)
+      const outcome = await sendEnding(uplink, run, ending, inDoubt, routing)
+      if (routing && !outcome) routings.delete(run.id)
+      return outcome
     },
-    stop: () => handle.close(),
+    stop,
   }
 }

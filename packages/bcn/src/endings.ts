@@ -1,16 +1,26 @@
 // A run's terminal event. The server takes the first one and rejects repeats, so it is safe to send again.
-import type { BcnConnection } from '@workhitch/dsh-bcn-transport'
+import type { EmitResult } from '@workhitch/dsh-bcn-transport'
 import type { Ending, Failure, Undeliverable } from '@workhitch/dsh-core'
 import { envelopeOf } from './progress.ts'
+import type { Routing } from './routing.ts'
 import type { BcnRun } from './run-data.ts'
+import { spokenText } from './silence.ts'
+import type { Uplink } from './uplink.ts'
 
 export async function sendEnding(
-  connection: BcnConnection,
+  uplink: Uplink,
   run: BcnRun,
   ending: Ending,
   inDoubt: boolean,
+  routing?: Routing,
 ): Promise<void | Undeliverable> {
-  const result = await connection.emit('chat', { ...envelopeOf(run), ...fieldsOf(ending) })
+  const emit = (withRouting?: Routing): Promise<EmitResult> =>
+    uplink.emit('chat', { ...envelopeOf(run), ...fieldsOf(ending, withRouting) })
+  let result = await emit(routing)
+  // A responder that has left the group makes the server refuse the whole final, in the same words as a passing
+  // failure. After a second refusal the answer goes without its routing, rather than never.
+  if (routing && hasFailed(result)) result = await emit(routing)
+  if (routing && hasFailed(result)) result = await emit()
   switch (result.kind) {
     case 'confirmed':
       return
@@ -20,7 +30,7 @@ export async function sendEnding(
       const message = `The answer needs ${result.bytes} bytes, and the connection carries ${result.limitBytes}. Ask for less at once; the whole text is in the worker's DSH session ${run.sessionId}.`
       if (ending.state !== 'completed') return { setAside: message }
       const failure = { code: 'ANSWER_TOO_LARGE', message }
-      return sendEnding(connection, run, { state: 'failed', failure, usage: ending.usage }, inDoubt)
+      return sendEnding(uplink, run, { state: 'failed', failure, usage: ending.usage }, inDoubt)
     }
     case 'rejected': {
       if (result.reason === 'other') throw new Error(result.message)
@@ -33,12 +43,18 @@ export async function sendEnding(
   }
 }
 
-function fieldsOf(ending: Ending): object {
+function hasFailed(result: EmitResult): boolean {
+  return result.kind === 'rejected' && result.reason === 'other'
+}
+
+function fieldsOf(ending: Ending, routing: Routing | undefined): object {
   switch (ending.state) {
     case 'completed': {
-      const { text, stopReason, usage } = ending
-      return text.trim()
-        ? { state: 'final', content: text, stopReason, usage }
+      const { stopReason, usage } = ending
+      // A final without text routes nothing.
+      const content = spokenText(ending.text, ending.closingOffset) || routing?.reason
+      return content
+        ? { state: 'final', content, stopReason, usage, routing }
         : { state: 'final', stopReason: 'silent', usage }
     }
     case 'cancelled':

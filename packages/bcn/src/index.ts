@@ -21,13 +21,14 @@ export function apply(ctx: Context, config: Config): void {
     configured: transport?.configured ?? true,
     settings: config,
     instructions: INSTRUCTIONS,
+    liveText: config.liveText,
     async start(network) {
       if (!transport) {
         const remedy = `Add @workhitch/dsh-bcn-transport to the profile, or set transport on the row "${id}"`
         throw Object.assign(new Error(`there is no transport row "${transportId}"`), { remedy })
       }
       // Imported here, so that a profile without a Bot boots no slower.
-      return (await import('./driver.ts')).startDriver(id, transport, network)
+      return (await import('./driver.ts')).startDriver(ctx, id, transport, network)
     },
   })
 

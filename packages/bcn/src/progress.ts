@@ -2,10 +2,12 @@
 // The server appends deltas blindly, and takes the final's text as the reply only if it starts with all of them.
 // So a delta is sent only when all text before it is confirmed; otherwise the final carries the rest.
 import type { BcnConnection, BcnEventPayload } from '@workhitch/dsh-bcn-transport'
-import type { RunEvent } from '@workhitch/dsh-core'
+import type { RunEvent, ToolCall } from '@workhitch/dsh-core'
 import type { BcnRun } from './run-data.ts'
+import { SilenceGate, type TextEvent } from './silence.ts'
 
-export type ProgressEvent = Extract<RunEvent, { type: 'text' | 'tool-call' | 'tool-result' }>
+type ToolEvent = Extract<RunEvent, { type: 'tool-call' | 'tool-result' }>
+type ProgressEvent = ToolEvent | TextEvent
 
 export function envelopeOf(run: BcnRun): BcnEventPayload {
   return { runId: run.id, sessionId: run.conversation }
@@ -14,6 +16,9 @@ export function envelopeOf(run: BcnRun): BcnEventPayload {
 export class Progress {
   readonly #envelope: BcnEventPayload
   readonly #connection: () => BcnConnection | undefined
+  readonly #gate = new SilenceGate()
+  /** The latest tool call whose start was written, and the socket that it went to. */
+  #announced?: { callId: string; connection: BcnConnection }
   /** Events behind a delta that awaits its confirmation. */
   #held: ProgressEvent[] = []
   #confirmedLength = 0
@@ -25,10 +30,19 @@ export class Progress {
   }
 
   push(event: ProgressEvent): void {
+    const passed = event.type === 'text' ? this.#gate.pass(event) : event
+    if (!passed) return
     const last = this.#held.at(-1)
-    if (last?.type === 'text' && event.type === 'text') last.text += event.text
-    else this.#held.push({ ...event })
+    if (last?.type === 'text' && passed.type === 'text') last.text += passed.text
+    else this.#held.push({ ...passed })
     this.#flush()
+  }
+
+  /** Sees to it that the call's start is on this socket, also where it was left out or went to an earlier one. */
+  async announce(call: ToolCall, connection: BcnConnection): Promise<void> {
+    await this.written()
+    if (this.#announced?.callId === call.callId && this.#announced.connection === connection) return
+    this.#sendToolEvent(connection, { type: 'tool-call', ...call })
   }
 
   /** Resolves when every event has been written or given up. */
@@ -46,8 +60,13 @@ export class Progress {
       const connection = this.#connection()
       if (!connection || connection.congested) continue
       if (event.type === 'text') this.#sendDelta(connection, event)
-      else void connection.emit('agent', { ...this.#envelope, ...toolFields(event) })
+      else this.#sendToolEvent(connection, event)
     }
+  }
+
+  #sendToolEvent(connection: BcnConnection, event: ToolEvent): void {
+    if (event.type === 'tool-call') this.#announced = { callId: event.callId, connection }
+    void connection.emit('agent', { ...this.#envelope, ...toolFields(event) })
   }
 
   #sendDelta(connection: BcnConnection, { text, offset }: { text: string; offset: number }): void {
@@ -60,7 +79,7 @@ export class Progress {
   }
 }
 
-function toolFields(event: Exclude<ProgressEvent, { type: 'text' }>): object {
+function toolFields(event: ToolEvent): object {
   const call = { stream: 'tool', name: event.name, toolCallId: event.callId }
   if (event.type === 'tool-call') return { ...call, phase: 'start', args: event.args }
   const { text, isError, durationMs } = event

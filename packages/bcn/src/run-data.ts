@@ -4,6 +4,8 @@ import type { Network, Run } from '@workhitch/dsh-core'
 export interface RunData {
   /** An abort repeats it. For a relayed reply it names the group, not the session. */
   sessionKey?: string
+  /** The id of the group, without the session. */
+  group?: string
 }
 
 export type BcnRun = Run<RunData>

@@ -1,8 +1,16 @@
 import { BcnServer } from '@workhitch/dsh-testkit'
-import { describeContract } from '@workhitch/dsh-testkit/contract'
+import { describeAsking, describeContract } from '@workhitch/dsh-testkit/contract'
 
 const STATES = { final: 'completed', error: 'failed', aborted: 'cancelled' }
 const QUICK_RECONNECT = { reconnectInitialMs: 100, reconnectMaxMs: 1000 }
+
+const seenRequest = card => ({
+  text: JSON.stringify(card.payload),
+  allow: () => card.decide('allow_once'),
+  deny: () => card.decide('deny'),
+  answerUnclearly: () => card.decide('allow_persistent'),
+  choose: label => card.submit({ [card.payload.questions[0].questionId]: { picks: [label] } }),
+})
 
 async function start() {
   const server = await BcnServer.start()
@@ -16,6 +24,7 @@ async function start() {
       redeliver: () => run.resend(),
       followUp: more => assign(more, run.session),
       cancel: () => run.abort(),
+      requests: () => server.interactions.of(run).map(seenRequest),
     }
   }
 
@@ -53,3 +62,4 @@ async function start() {
 for (const profile of ['base', 'web']) {
   describeContract({ id: 'bcn', packages: ['core', 'bcn-transport', 'bcn'], profile, start })
 }
+describeAsking({ id: 'bcn', packages: ['core', 'bcn-transport', 'bcn'], profile: 'web', start })

@@ -1,4 +1,5 @@
 import type { Scenario } from '../scenario.ts'
+import { approval } from './approval.ts'
 import { bcn } from './bcn.ts'
 
-export const scenarios: Scenario[] = [bcn]
+export const scenarios: Scenario[] = [bcn, approval]

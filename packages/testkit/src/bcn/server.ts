@@ -7,10 +7,13 @@ import { BcnBot } from './bot.ts'
 import { BcnConnection } from './connection.ts'
 import { buildDownlink, type MessageOptions } from './downlink.ts'
 import { DispatchError, RequestError, type RequestFrame, type ResponseFrame } from './frames.ts'
+import { BcnGroups } from './groups.ts'
+import { BcnInteractions } from './interactions.ts'
 import { servePresence } from './presence.ts'
 import { serveRegistration } from './registration.ts'
 import { type BcnRunEvent, receiveRunEvent } from './run-event.ts'
 import { BcnRun, liveConnection } from './run.ts'
+import { BcnTasks } from './tasks.ts'
 import { DEFAULT_PROVIDER_ID, OnboardingTokens } from './tokens.ts'
 
 const DEFAULT_MAX_MESSAGE_BYTES = 16 * 1024 * 1024
@@ -38,6 +41,9 @@ export class BcnServer extends StandIn {
   readonly runs = new Map<string, BcnRun>()
   readonly methods = new Map<string, BcnMethod>()
   readonly eventProcessors = new Set<BcnEventProcessor>()
+  readonly interactions = new BcnInteractions(this)
+  readonly groups = new BcnGroups(this)
+  readonly tasks = new BcnTasks(this)
 
   private constructor({ pathPrefix, maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES }: BcnOptions) {
     super(pathPrefix)
@@ -140,6 +146,7 @@ export class BcnServer extends StandIn {
   /** Bots and runs survive a restart. For a server that keeps its runs in memory, also clear `runs`. */
   protected forgetVolatileState(): void {
     for (const connection of this.connections) connection.terminate()
+    this.interactions.cards = []
   }
 
   #dispatch(connection: BcnConnection, { method, params }: RequestFrame): unknown {

@@ -13,6 +13,7 @@ import type { ContractNetwork } from './network.ts'
 import { secretsStayHome } from './secrecy.ts'
 import { World } from './world.ts'
 
+export { describeAsking } from './asking.ts'
 export type * from './network.ts'
 
 // Secrets come last, so that their search covers all that the other cases made the worker print, store and send.

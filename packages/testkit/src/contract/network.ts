@@ -19,6 +19,7 @@ export interface RowSettings {
   maxRunTokens?: number
   maxDailyTokens?: number
   permission?: string
+  remoteApprovals?: boolean
   allowFrom?: string[]
   shareToolsOf?: string[]
 }
@@ -62,6 +63,19 @@ export interface Assignment {
   /** Sends more work in the same conversation. */
   followUp?(text: string): Promise<Assignment>
   cancel?(): Promise<void>
+  /** The approvals and questions that people were shown, oldest first. A repeat counts if it made a second card. */
+  requests?(): SeenRequest[]
+}
+
+export interface SeenRequest {
+  /** All that a person can read in it. */
+  text: string
+  allow(): Promise<unknown>
+  deny(): Promise<unknown>
+  /** Answers an approval with something that was not offered. */
+  answerUnclearly(): Promise<unknown>
+  /** Picks an option of a question. */
+  choose(label: string): Promise<unknown>
 }
 
 export interface SeenEnding {

@@ -12,6 +12,8 @@ export interface Setup {
   core?: Record<string, number>
   row?: RowSettings
   more?: PatchEntry[]
+  /** The edit touches no row that the link depends on. */
+  keepsLink?: boolean
 }
 
 /** Assigned work, with the script that answers it. */
@@ -69,7 +71,8 @@ export class World implements AsyncDisposable {
   async configure(setup: Setup): Promise<void> {
     const rows = this.#rowsFor(setup)
     if (isDeepStrictEqual(rows, this.#rows)) return
-    await this.reconnecting(() => this.dsh.setRows((this.#rows = rows)))
+    const edit = (): Promise<void> => this.dsh.setRows((this.#rows = rows))
+    await (setup.keepsLink ? edit() : this.reconnecting(edit))
   }
 
   /** Does something that takes the link down, and waits until it is ready again. */
