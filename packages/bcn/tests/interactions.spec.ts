@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { asks, BcnServer, Browser, calls, Dsh, runs, runsEscalated, says, until } from '@workhitch/dsh-testkit'
+import { asks, BcnServer, WebUser, calls, Dsh, runs, runsEscalated, says, until } from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
 
 /** Switches plan mode on when a message says so, asks for leave to read, and prints what a status panel would hear. */
@@ -229,7 +229,7 @@ it('tells a subagent at once that nobody can be asked, and shows nothing', async
 })
 
 it("leaves a local session's approval, and a local turn's, to the browser, and sends it no other", async () => {
-  using browser = await Browser.open(dsh)
+  using browser = await WebUser.open(dsh)
   const remote = await start(runsEscalated('touch remote'))
   await (await remote.card()).decide('allow_once')
   await remote.run.ended()

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Browser, calls, hold, says } from '@workhitch/dsh-testkit'
+import { WebUser, calls, hold, says } from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
 import { startWorld } from '../../core/tests/world.ts'
 
@@ -116,7 +116,7 @@ it("does not lend a later run's role to a subagent that outlives its own run", a
 })
 
 it("gives a local session, and a local turn in a run's session, the local tools only", async () => {
-  using browser = await Browser.open(world.dsh)
+  using browser = await WebUser.open(world.dsh)
   await turn('beta', { conversation: 'shared', role: 'lead' })
 
   for (const [sessionId, cwd] of [['local', world.dsh.workspace], ['beta-shared']]) {

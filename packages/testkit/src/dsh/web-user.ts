@@ -10,7 +10,7 @@ interface Frame {
   payload: { type: string; sessionId?: string; approvalId?: string }
 }
 
-export class Browser implements Disposable {
+export class WebUser implements Disposable {
   readonly #origin: string
   readonly #socket: WebSocket
   readonly #frames: Frame[] = []
@@ -22,11 +22,11 @@ export class Browser implements Disposable {
     this.#socket.on('error', () => {})
   }
 
-  static async open(dsh: Dsh): Promise<Browser> {
+  static async open(dsh: Dsh): Promise<WebUser> {
     const origin = await until('the address of the Web UI', () => /http:\/\/[\d.]+:\d+/.exec(dsh.process.stdout)?.[0])
-    const browser = new Browser(origin)
-    await once(browser.#socket, 'open')
-    return browser
+    const user = new WebUser(origin)
+    await once(user.#socket, 'open')
+    return user
   }
 
   /** The sessions whose approvals the page has been asked to show. */
