@@ -15,5 +15,10 @@ export function keepRowEdits(ctx: Context, servicePrefix: string): void {
 /** An assignment to the wrapper reaches a setter that it inherits. This must outlast an unload, so it is no effect. */
 function shareConfig(fiber: Fiber): void {
   let config: unknown = fiber._config
-  Object.defineProperty(fiber, '_config', { get: () => config, set: (edited: unknown) => (config = edited) })
+  Object.defineProperty(fiber, '_config', {
+    get: () => config,
+    set(edited: unknown) {
+      config = edited
+    },
+  })
 }
