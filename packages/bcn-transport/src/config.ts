@@ -1,7 +1,6 @@
 // The row's keys. DSH stops on a row that fails its schema, so this one takes any value and `settings.ts` judges it.
 import type { Context } from '@deepseek-ai/cordis'
-import Schema from '@deepseek-ai/schemastery'
-import { launchVariable } from '@workhitch/dsh-host'
+import { launchVariable, type LenientConfig, lenientConfig } from '@workhitch/dsh-host'
 
 export const DEFAULT_TOKEN_REF = 'BCN_ONBOARDING_TOKEN'
 
@@ -23,11 +22,8 @@ const DESCRIPTIONS = {
   maxFrameBytes: 'The largest frame, in either direction.',
 }
 
-export type Config = Partial<Record<keyof typeof DESCRIPTIONS, unknown>>
-
-export const Config: Schema<Config> = Schema.object(
-  Object.fromEntries(Object.entries(DESCRIPTIONS).map(([key, text]) => [key, Schema.any().description(text)])),
-)
+export type Config = LenientConfig<typeof DESCRIPTIONS>
+export const Config = lenientConfig(DESCRIPTIONS)
 
 /** The row's values as they were meant: trimmed, blanks left out, and gaps filled from the launch environment. */
 export function givenValues(ctx: Context, config: Config): Config {

@@ -1,5 +1,6 @@
 import { isCredentialName } from '@workhitch/dsh-host'
 import { LinkError, parseEndpoint } from '@workhitch/dsh-link'
+import { list, text } from '@workhitch/dsh-link/settings'
 import * as z from 'zod'
 import { type Config, DEFAULT_TOKEN_REF } from './config.ts'
 
@@ -8,11 +9,6 @@ export const SERVER_MESSAGE_BYTES = 64 * 1024 * 1024
 /** Sums of such waits still fit a timer. */
 const DAY_MS = 86_400_000
 
-/** YAML reads an unquoted name such as 007 or 2049 as a number. */
-const text = z.preprocess(value => (typeof value === 'number' ? String(value) : value), z.string().trim())
-const list = z
-  .preprocess(value => (typeof value === 'string' ? value.split(',') : value), z.array(text.pipe(z.string().min(1))))
-  .transform(items => [...new Set(items)])
 const credentialName = z.string().refine(isCredentialName, 'must name a credential, in letters, digits and _')
 const whole = (min: number, max: number): z.ZodType<number> => z.coerce.number().int().min(min).max(max)
 

@@ -24,6 +24,11 @@ export async function writeCredential(ctx: Context, name: string, value: string)
   await requiredService(ctx, 'credentials').set(name, value)
 }
 
+/** DSH hears of another process's write only after a while, but it reads the file before any change of its own. */
+export async function reloadCredentials(ctx: Context): Promise<void> {
+  await requiredService(ctx, 'credentials').unset('WORKHITCH_NEVER_SET')
+}
+
 export function onCredentialChange(ctx: Context, listener: (name: string) => void): () => void {
   const disposers = CHANGE_EVENTS.map(event => listen(ctx, event, listener))
   return () => disposers.forEach(dispose => dispose())

@@ -1,5 +1,6 @@
 // Facts about this DSH process: its environment, its profile, and whether it stays up.
 import { basename, dirname, resolve } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import type { Context } from '@deepseek-ai/cordis'
 import { optionalService, requiredService } from './services.ts'
@@ -43,6 +44,21 @@ export function isOneShot(ctx: Context): boolean {
 }
 
 /** Asks DSH to run its disposers and exit. */
-export function requestExit(ctx: Context): void {
-  requiredService(ctx, 'appExit')(0)
+export function requestExit(ctx: Context, code = 0): void {
+  requiredService(ctx, 'appExit')(code)
+}
+
+/** For a DSH that one of our commands started. The command's end of stdin closes when it is stopped, or killed. */
+export function exitWithCommand(ctx: Context, code: number): void {
+  const exit = (): void => requestExit(ctx, code)
+  ctx.effect(() => {
+    process.stdin.once('end', exit).resume()
+    return () => void process.stdin.off('end', exit).pause()
+  })
+}
+
+/** Ends DSH from inside `apply`, without the stack trace of a throw. It resolves once no agent can start any more. */
+export async function abortBoot(ctx: Context): Promise<void> {
+  requestExit(ctx, 1)
+  while (ctx.get('agents')) await sleep(10)
 }

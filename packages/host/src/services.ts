@@ -47,6 +47,7 @@ interface Services {
     resolve(name: string): Promise<{ value: string; source: string } | undefined>
     describe(name: string): Promise<{ writable: boolean }>
     set(name: string, value: string): Promise<void>
+    unset(name: string): Promise<void>
   }
 }
 

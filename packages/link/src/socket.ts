@@ -48,6 +48,8 @@ export class LiveSocket {
   readonly #wire: Socket
   #cutFor: Error | undefined
   #unpingedBytes = 0
+  #numberedPings = 0
+  readonly #flushes = new Map<number, (isRead: boolean) => void>()
 
   constructor(socket: WebSocket, wire: Socket, options: SocketOptions, redactor: Redactor) {
     const { host } = new URL(socket.url)
@@ -63,11 +65,13 @@ export class LiveSocket {
     wire.on('data', () => watchdog.feed())
     socket.pause()
     socket.on('error', error => (this.#cutFor ??= new LinkError(`${host} sent a bad frame`, { cause: error })))
+    socket.on('pong', data => this.#settleFlushes(Number(data.toString()), true))
     options.signal.addEventListener('abort', onAbort)
     this.closed = new Promise(resolve => {
       socket.once('close', (code, reason) => {
         watchdog.stop()
         clearInterval(pings)
+        this.#settleFlushes(Infinity, false)
         options.signal.removeEventListener('abort', onAbort)
         resolve(this.#cutFor ?? new SocketClosed(host, code, redactor.text(reason.toString())))
       })
@@ -120,6 +124,14 @@ export class LiveSocket {
     return true
   }
 
+  /** True once the peer has read all that was sent so far, as a pong shows; false if the socket goes first. */
+  flushed(): Promise<boolean> {
+    if (!this.isOpen) return Promise.resolve(false)
+    const number = ++this.#numberedPings
+    this.#socket.ping(String(number))
+    return new Promise(resolve => this.#flushes.set(number, resolve))
+  }
+
   async close(code = 1000, reason = ''): Promise<void> {
     this.#socket.resume()
     this.#socket.close(code, reason)
@@ -130,6 +142,15 @@ export class LiveSocket {
   cut(reason: Error): void {
     this.#cutFor ??= reason
     this.#socket.terminate()
+  }
+
+  /** A peer may answer only the latest of several pings. */
+  #settleFlushes(upTo: number, isRead: boolean): void {
+    for (const [number, settle] of this.#flushes) {
+      if (!(number <= upTo)) return
+      this.#flushes.delete(number)
+      settle(isRead)
+    }
   }
 
   #ping(): void {
