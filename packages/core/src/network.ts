@@ -32,6 +32,8 @@ export interface NetworkDefinition<Data = unknown, Message = never> {
   settings: WorkSettings
   /** A prompt section for this network's agents: the same bytes for every conversation, and never remote text. */
   instructions?: string
+  /** Every request names its `cwd`, so the network needs no directory of its own. */
+  givesEachRunItsCwd?: boolean
   /** Report text as the model writes it, a failed attempt's included, instead of when its step commits. */
   liveText?: boolean
   /** Also report and deliver the runs that the agent begins by itself. */

@@ -28,7 +28,7 @@ export async function serveNetwork(
   // Trouble before the start is looked at again: a folder may appear, or the journal's holder may exit.
   while (!signal.aborted) {
     try {
-      const settings = resolveSettings(ctx, config, definition.settings)
+      const settings = resolveSettings(ctx, config, definition)
       const worker = await openWorker()
       if (!signal.aborted) await drive(around, worker, definition, settings, signal)
       return

@@ -99,6 +99,7 @@ export class Runner {
       const addition = driver.prepare && (await untilAborted(driver.prepare(run, signal), signal))
       const { ctx } = this.#around
       const cwd = run.options.cwd ? workingDirectory(run.options.cwd, currentProfile(ctx).home) : terms.cwd
+      if (!cwd) throw new Error('its network named no directory for it')
       lease = this.pool.lease(
         { sessionId: run.sessionId, cwd, provider: terms.provider, model: terms.model },
         run.title,

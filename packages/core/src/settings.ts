@@ -6,14 +6,14 @@ import type { Context } from '@deepseek-ai/cordis'
 import Schema from '@deepseek-ai/schemastery'
 import { currentProfile, launchVariable, permissionNames } from '@workhitch/dsh-host'
 import { type Config, MAX_TIMER_MS } from './config.ts'
-import type { WorkSettings } from './network.ts'
+import type { NetworkDefinition } from './network.ts'
 import { Problem } from './problem.ts'
 
 export interface Settings {
   provider?: string
   model?: string
-  /** Absolute, with links resolved. */
-  cwd: string
+  /** Absolute, with links resolved. Unset where each run names its own. */
+  cwd?: string
   permission: string
   remoteApprovals: boolean
   allowFrom?: Set<string>
@@ -43,7 +43,12 @@ const Row = Schema.object({
   maxBotRunsInARow: Schema.natural(),
 })
 
-export function resolveSettings(ctx: Context, core: Config, settings: WorkSettings): Settings {
+export function resolveSettings(
+  ctx: Context,
+  core: Config,
+  definition: Pick<NetworkDefinition, 'settings' | 'givesEachRunItsCwd'>,
+): Settings {
+  const { settings, givesEachRunItsCwd } = definition
   const row = Row({ ...settings })
   const permission = row.permission.trim().toLowerCase()
   const presets = permissionNames(ctx)
@@ -54,7 +59,7 @@ export function resolveSettings(ctx: Context, core: Config, settings: WorkSettin
   return {
     provider: firstSet(row.provider, core.provider),
     model: firstSet(row.model, core.model),
-    cwd: workingDirectory(cwd, currentProfile(ctx).home),
+    cwd: givesEachRunItsCwd ? undefined : workingDirectory(cwd, currentProfile(ctx).home),
     permission: preset,
     remoteApprovals: row.remoteApprovals,
     // A key with nothing after it is an empty list, not an open door.
