@@ -34,7 +34,7 @@ export interface FarSide {
   /** Entries that make a harmless edit to other rows that the link depends on. */
   linkEdits?: PatchEntry[]
   /** Starts a conversation. Resolves once the sender may take it that the work is accepted. */
-  assign(text: string): Promise<Assignment>
+  assign(text: string, dsh: Dsh): Promise<Assignment>
   /** Makes the server refuse the worker's credential. Returns what an operator would do about it. */
   refuseCredential(dsh: Dsh): () => void | Promise<void>
   /** Sends things that the protocol does not allow. */

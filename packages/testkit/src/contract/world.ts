@@ -96,12 +96,12 @@ export class World implements AsyncDisposable {
 
   /** With more text after the prompt. */
   assignWith(text: string, ...steps: Step[]): Promise<Job> {
-    return this.#track(steps, prompt => this.far.assign(`${prompt} ${text}`.trim()))
+    return this.#track(steps, prompt => this.far.assign(`${prompt} ${text}`.trim(), this.dsh))
   }
 
   /** In the earlier job's conversation, where the network has follow-ups, and otherwise in a new one. */
   assignAfter({ assignment }: Job, ...steps: Step[]): Promise<Job> {
-    return this.#track(steps, prompt => assignment.followUp?.(prompt) ?? this.far.assign(prompt))
+    return this.#track(steps, prompt => assignment.followUp?.(prompt) ?? this.far.assign(prompt, this.dsh))
   }
 
   /** Has a further job answered. Whatever an earlier message was going to cause has then begun. */

@@ -37,6 +37,8 @@ export class ScriptedModel implements AsyncDisposable {
   keepsRequests = true
   /** Every request, titles included, oldest first. */
   readonly requests: ModelRequest[] = []
+  /** What `GET /user/balance` answers to the right key, and how often it was asked. */
+  readonly balance = { isAvailable: true, checks: 0 }
   readonly #scripts: Script[] = []
   readonly #server = createServer((request, response) => {
     this.#answer(request, response).catch((error: unknown) => {
@@ -89,11 +91,19 @@ export class ScriptedModel implements AsyncDisposable {
   }
 
   async #answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (incoming.url === '/user/balance') return this.#answerBalance(incoming, response)
     if (incoming.url !== '/chat/completions') return sendJson(response, 404, { error: { message: 'No such route.' } })
     const request = readModelRequest(incoming.headers, await text(incoming))
     response.on('close', () => (request.abandoned = !response.writableEnded))
     if (this.keepsRequests) this.requests.push(request)
     await streamStep(this.#stepFor(request), request, response)
+  }
+
+  #answerBalance({ headers }: IncomingMessage, response: ServerResponse): void {
+    this.balance.checks++
+    if (headers.authorization === `Bearer ${this.apiKey}`)
+      sendJson(response, 200, { is_available: this.balance.isAvailable })
+    else sendJson(response, 401, { error: { message: 'Authentication failed.' } })
   }
 
   #stepFor(request: ModelRequest): Step {
