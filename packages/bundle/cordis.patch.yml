@@ -10,3 +10,9 @@
       name: '@workhitch/dsh/bcn-transport'
     - id: bcn
       name: '@workhitch/dsh/bcn'
+    - id: orgx-mcp
+      name: '@workhitch/dsh/orgx-mcp'
+      config:
+        optional: true
+    - id: orgx-peer
+      name: '@workhitch/dsh/orgx-peer'

@@ -1,0 +1,1 @@
+export * from '../../orgx-mcp/src/orgx-login-row.ts'

@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+import '../../orgx-peer/src/orgx-peer-command.ts'

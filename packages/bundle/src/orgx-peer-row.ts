@@ -1,0 +1,1 @@
+export * from '../../orgx-peer/src/orgx-peer-row.ts'

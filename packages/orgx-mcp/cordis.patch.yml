@@ -1,0 +1,3 @@
+- insert:
+    - id: orgx-mcp
+      name: '@workhitch/dsh-orgx-mcp'

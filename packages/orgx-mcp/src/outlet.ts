@@ -1,0 +1,61 @@
+// Where the link's state and secrets go: through the core if the profile has one, and else straight to stderr.
+import type { Context } from '@deepseek-ai/cordis'
+import type { Workhitch } from '@workhitch/dsh-core'
+import { describeError, LinkError, type LinkStatus, Redactor, Reporter } from '@workhitch/dsh-link'
+
+export const SERVER_NAME = 'orgx'
+export const INSTRUCTIONS_SECTION = `mcp:${SERVER_NAME}`
+/** The network whose runs get these tools. */
+const PEER_ROW = 'orgx-peer'
+
+export class Outlet {
+  status: LinkStatus = { state: 'connecting' }
+  readonly #ctx: Context
+  readonly #row: string
+  readonly #secrets = new Set<string>()
+  readonly #redactor = new Redactor()
+  readonly #reporter = new Reporter(this.#redactor)
+  #core: Workhitch | undefined
+  #hasShown = false
+
+  constructor(ctx: Context, row: string) {
+    this.#ctx = ctx
+    this.#row = row
+    ctx.inject(['workhitch'], scope => {
+      scope.effect(() => this.#join(scope.workhitch))
+    })
+  }
+
+  addSecret(secret: string): void {
+    if (this.#secrets.has(secret)) return
+    this.#secrets.add(secret)
+    this.#redactor.add(secret)
+    this.#core?.addSecret(secret)
+  }
+
+  /** With `quietly`, others learn the state and no line is printed. */
+  show(status: LinkStatus, { quietly = false } = {}): void {
+    this.status = this.#redactor.json(status)
+    this.#hasShown ||= !quietly
+    if (!quietly && this.#core) this.#core.reportLink(this.#row, this.status)
+    else if (!quietly) this.#reporter.link(this.#row, this.status)
+    this.#reporter.contain("announce OrgX's MCP state", () => this.#ctx.emit('orgx-mcp/status', this.status))
+  }
+
+  #join(core: Workhitch): () => void {
+    this.#core = core
+    for (const secret of this.#secrets) core.addSecret(secret)
+    if (this.#hasShown) core.reportLink(this.#row, this.status)
+    const toolPrefixes = [`mcp__${SERVER_NAME}__`]
+    const release = core.reserve({ network: PEER_ROW, toolPrefixes, sections: [INSTRUCTIONS_SECTION] })
+    return () => {
+      this.#core = undefined
+      release()
+    }
+  }
+}
+
+export function failure(error: unknown): LinkStatus {
+  const remedy = (error instanceof LinkError && error.remedy) || 'Install the plugin again, and restart DSH'
+  return { state: 'failed', cause: describeError(error), remedy }
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: orgx-peer
+      name: '@workhitch/dsh-orgx-peer'

@@ -1,0 +1,69 @@
+// Questions and approvals through OrgX's attention endpoints. A version 1 peer learns the answer by polling.
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Answer, Closing, Display, Request, Unshowable } from '@workhitch/dsh-interactions'
+import { HttpRefusal } from '@workhitch/dsh-link/net'
+import * as z from 'zod'
+import { answerTo, decisionOf, isUuid, MAX_CONTEXT_LENGTH, MAX_OPTIONS, Polled } from './decisions.ts'
+import { type Gateway, isFinal } from './gateway.ts'
+import type { RunData } from './run-data.ts'
+
+const PATH = '/api/client/live/attention'
+const POLL_MS = 2000
+const Raised = z.object({ decision_id: z.guid() })
+
+/** `answer` returns false for an answer that does not fit its request. */
+export function attentionDisplay(
+  network: string,
+  gateway: Gateway,
+  answer: (request: Request, answer: Answer) => boolean,
+): Display<RunData> {
+  /** By request id. After a reload the same idempotency key finds the decision again. */
+  const paths = new Map<string, string>()
+
+  async function show(request: Request<RunData>, signal: AbortSignal): Promise<void | Unshowable> {
+    const decision = decisionOf(request)
+    if ((decision.context?.length ?? 0) > MAX_CONTEXT_LENGTH) {
+      return { unshowable: `OrgX shows at most ${MAX_CONTEXT_LENGTH} characters with a request` }
+    }
+    const path = paths.get(request.id) ?? (await raise(request.id, decision, signal))
+    let { question } = Polled.parse(await gateway.get(path, signal))
+    while (!question.resolved) {
+      await sleep(POLL_MS, undefined, { signal })
+      question = Polled.parse(await gateway.get(path, signal)).question
+    }
+    // A resolved decision cannot be answered again, so an answer that does not fit ends the request too.
+    if (!answer(request, answerTo(request, question))) answer(request, { kind: 'dismissed' })
+  }
+
+  async function raise(id: string, decision: object, signal: AbortSignal): Promise<string> {
+    const reply = await gateway.post(PATH, decision, { signal, idempotencyKey: id })
+    const path = `${PATH}/${Raised.parse(JSON.parse(reply.toString())).decision_id}`
+    paths.set(id, path)
+    return path
+  }
+
+  async function clear({ id, run }: Request, { reason }: Closing, signal: AbortSignal): Promise<void> {
+    const path = paths.get(id)
+    if (!path) return
+    for (const state of reason === 'answered' ? ['resuming', 'resumed'] : ['cancelled']) {
+      const idempotencyKey = `${id}:${state}`
+      const report = { state, idempotency_key: idempotencyKey, session_handle: run.sessionId }
+      await gateway.post(path, report, { signal, idempotencyKey }).catch(unlessPassing)
+    }
+    paths.delete(id)
+  }
+
+  return {
+    network,
+    limits: { questions: 1, options: MAX_OPTIONS },
+    canShow: (kind, run) => kind !== 'plan-review' && isUuid(run.data.initiativeId),
+    show: (request, { signal }) => show(request, signal).catch(unlessPassing),
+    clear,
+  }
+}
+
+/** Throws what a retry may mend. A key with only the gateway's scopes may be refused here for good. */
+function unlessPassing(error: unknown): Unshowable {
+  if (!(error instanceof HttpRefusal) || !(isFinal(error) || [401, 403, 409].includes(error.status))) throw error
+  return { unshowable: error.message }
+}

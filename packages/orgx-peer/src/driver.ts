@@ -1,0 +1,103 @@
+// Joins the gateway to the core: dispatches go down; steps, receipts and questions go up.
+import type { Context } from '@deepseek-ai/cordis'
+import type { NetworkDriver } from '@workhitch/dsh-core'
+import { exportsTelemetry, launchVariable, onCredentialChange, readCredential } from '@workhitch/dsh-host'
+import type { Channel } from '@workhitch/dsh-interactions'
+import type { LinkStatus } from '@workhitch/dsh-link'
+import { Egress } from '@workhitch/dsh-link/net'
+import { attentionDisplay } from './attention.ts'
+import type { Config } from './config.ts'
+import { Connection } from './connection.ts'
+import { receive } from './dispatch.ts'
+import { Evidence } from './evidence.ts'
+import { Gateway } from './gateway.ts'
+import { API_KEY } from './identity.ts'
+import { Reports } from './reports.ts'
+import type { OrgxNetwork, RunData } from './run-data.ts'
+import { resolveSettings } from './settings.ts'
+import { directoryWithin, OUTSIDE_ROOT } from './workspace.ts'
+
+/** How many heartbeat intervals a receipt waits for the socket that carries its text. */
+const SOCKET_PATIENCE = 2
+const TELEMETRY_NOTE = {
+  cause: "this profile exports DSH telemetry, which includes OrgX's runs",
+  remedy: 'To stop that, set DSH_TELEMETRY_DISABLED=1 or start the peer with orgx-deepseek-harness-peer',
+}
+
+export function startDriver(ctx: Context, id: string, given: Config, network: OrgxNetwork): NetworkDriver<RunData> {
+  const settings = resolveSettings(ctx, id, given)
+  const { baseUrl, allowedRanges, workspaceRoot, presenceIntervalMs } = settings
+  const egress = new Egress({ endpoints: [baseUrl], allowedRanges, variable: name => launchVariable(ctx, name) })
+  // Remembered, because the last heartbeat goes out when DSH has already unloaded its credentials.
+  let key: string | undefined
+  const gateway = new Gateway(baseUrl, egress, async () => {
+    key ??= await readCredential(ctx, API_KEY)
+    if (key) network.addSecret(key)
+    return key
+  })
+  let channel: Channel<RunData> | undefined
+  let isReachable = false
+
+  // Runs from before a restart wait for the first socket, by when MCP has had its chance to bring the tools.
+  network.setPaused(true)
+  const connection: Connection = new Connection(gateway, settings, new Evidence(ctx, settings), {
+    onStatus(status, reachable) {
+      isReachable = reachable
+      network.setStatus(withTelemetryNote(ctx, status), { delivers: isReachable })
+      channel?.setReady(isReachable)
+    },
+    onSocket(socket) {
+      reports.onSocket(socket)
+      network.setPaused(false)
+    },
+    onText: text => receive(network, workspaceRoot, text),
+    openRuns: () => network.openRuns().length,
+  })
+  const reports = new Reports(network, gateway, connection, SOCKET_PATIENCE * presenceIntervalMs)
+
+  const listeners = [
+    ctx.on('orgx-mcp/status', () => connection.evidenceChanged()),
+    onCredentialChange(ctx, name => {
+      if (name !== API_KEY) return connection.evidenceChanged()
+      key = undefined
+      connection.keyChanged()
+    }),
+  ]
+  const attention = ctx.inject(['workhitchInteractions'], scope => {
+    scope.effect(() => {
+      const display = attentionDisplay(
+        id,
+        gateway,
+        (request, answer) => own.answer(request.id, answer).status !== 'invalid',
+      )
+      const own: Channel<RunData> = (channel = scope.workhitchInteractions.attach(display))
+      own.setReady(isReachable)
+      return () => own.detach()
+    })
+  })
+
+  return {
+    // While the run was queued, an earlier one may have put a link in its directory's place.
+    async prepare({ data: { directory = '' } }) {
+      if (directoryWithin(workspaceRoot, directory) !== directory) throw new Error(OUTSIDE_ROOT)
+    },
+    onRunEvent(run, event) {
+      reports.onRunEvent(run, event)
+      // Nothing follows in this session, so its agent and its jobs go.
+      if (event.type === 'ended') network.release(run.conversation)
+    },
+    async deliver(delivery, signal) {
+      if (delivery.kind === 'ending') return reports.deliver(delivery.run, delivery.ending, signal)
+    },
+    async stop() {
+      for (const remove of listeners) remove()
+      await Promise.all([connection.stop(), attention.dispose()])
+    },
+  }
+}
+
+function withTelemetryNote(ctx: Context, status: LinkStatus): LinkStatus {
+  if (status.state !== 'ready' || !exportsTelemetry(ctx)) return status
+  const both = (part: 'cause' | 'remedy'): string => [status[part], TELEMETRY_NOTE[part]].filter(Boolean).join('; ')
+  return { state: 'ready', cause: both('cause'), remedy: both('remedy') }
+}
