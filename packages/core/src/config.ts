@@ -1,4 +1,5 @@
 import Schema from '@deepseek-ai/schemastery'
+import { FenceConfig } from './fence/config.ts'
 
 const MIB = 1024 * 1024
 const MINUTE_MS = 60_000
@@ -22,6 +23,7 @@ export interface Config {
   maxLiveAgents: number
   idleAgentMs: number
   retentionDays: number
+  fence: FenceConfig
 }
 
 export const Config: Schema<Partial<Config>, Config> = Schema.object({
@@ -69,4 +71,5 @@ export const Config: Schema<Partial<Config>, Config> = Schema.object({
     .default(10 * MINUTE_MS)
     .description('Idle time before an agent is released.'),
   retentionDays: Schema.number().min(0.00001).default(30).description('How long ended runs are remembered.'),
+  fence: FenceConfig,
 })

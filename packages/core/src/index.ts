@@ -11,6 +11,7 @@ import { routePrompts } from './person.ts'
 import { keepNetworksApart } from './reservations.ts'
 
 export { Config } from './config.ts'
+export type { FenceVerdict } from './fence/probe.ts'
 export type * from './network.ts'
 export type * from './operator/guide.ts'
 export type * from './operator/model.ts'

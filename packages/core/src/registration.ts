@@ -2,6 +2,7 @@
 import { isOneShot, whenBooted } from '@workhitch/dsh-host'
 import type { LinkStatus } from '@workhitch/dsh-link'
 import type { Courier } from './courier.ts'
+import { withFenceNotice } from './fence/notice.ts'
 import { JournalHeld } from './journal/lock.ts'
 import { networkHandle } from './network-handle.ts'
 import type { NetworkDefinition } from './network.ts'
@@ -49,7 +50,9 @@ async function drive(
   signal: AbortSignal,
 ): Promise<void> {
   const { id, instructions, liveText, reportsOwnTurns } = definition
-  const { reporter } = around
+  const { config, reporter } = around
+  const verdict = await worker.fence.prove(settings.cwd)
+  if (signal.aborted) return
   let courier: Courier | undefined
   let isReady = false
   let isPaused = false
@@ -60,7 +63,7 @@ async function drive(
   }
   const setStatus = (status: LinkStatus, { delivers = status.state === 'ready' } = {}): void => {
     if (signal.aborted) return
-    reporter.link(id, status)
+    reporter.link(id, withFenceNotice(status, verdict, config.fence, settings.permission))
     isReady = delivers
     applyState()
   }

@@ -1,11 +1,12 @@
 // Resolves how one network's runs are carried out: its row first, then the core's, then the host.
 import { realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { isAbsolute, parse, relative, resolve, sep } from 'node:path'
+import { parse, resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import Schema from '@deepseek-ai/schemastery'
 import { currentProfile, launchVariable, permissionNames } from '@workhitch/dsh-host'
 import { type Config, MAX_TIMER_MS } from './config.ts'
+import { isWithin, realPath } from './fence/regions.ts'
 import type { NetworkDefinition } from './network.ts'
 import { Problem } from './problem.ts'
 
@@ -85,18 +86,9 @@ export function workingDirectory(typed: string, dshHome: string): string {
     throw new Problem(`cwd must be set: the working directory ${cwd} is ${place}`, remedy)
   }
   if (cwd === parse(cwd).root) refuse('the root')
-  if (cwd === realPathOf(homedir())) refuse("the user's home")
-  if (isWithin(realPathOf(dshHome), cwd)) refuse('inside the DSH home')
+  if (cwd === realPath(homedir())) refuse("the user's home")
+  if (isWithin(realPath(dshHome), cwd)) refuse('inside the DSH home')
   return cwd
-}
-
-function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return way.split(sep)[0] !== '..' && !isAbsolute(way)
-}
-
-function realPathOf(path: string): string {
-  return statSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : path
 }
 
 function firstSet(...values: (string | undefined)[]): string | undefined {

@@ -1,5 +1,6 @@
 // The parts that exist only while this process holds the journal, and the networks that are attached to them.
 import { Courier } from './courier.ts'
+import { Fence } from './fence/fence.ts'
 import { type Journal, openJournal } from './journal/journal.ts'
 import type { OutboxRef } from './journal/outbox.ts'
 import { Ledger } from './ledger.ts'
@@ -15,6 +16,7 @@ export class Worker {
   readonly journal: Journal
   readonly ledger: Ledger
   readonly runner: Runner
+  readonly fence: Fence
   isDraining = false
   readonly #around: Surroundings
   readonly #attached = new Map<string, { attachment: Attachment; courier: Courier; isPaused: boolean }>()
@@ -29,6 +31,7 @@ export class Worker {
       onOutboxEntry: entry => this.send(entry),
     })
     this.runner = new Runner(around, this.journal, this.ledger, network => this.#attached.get(network)?.attachment)
+    this.fence = new Fence(around, agent => this.runner.conversationOf(agent.session))
     try {
       for (const work of this.ledger.recover()) this.runner.enqueue(work)
     } catch (error) {
@@ -94,6 +97,7 @@ export class Worker {
     await Promise.all([this.runner.close(), this.#pruning, driversStopped])
     this.ledger.close()
     this.journal.close()
+    await this.fence.close()
   }
 
   #applyLimit(network: string): void {

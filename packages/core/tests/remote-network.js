@@ -68,6 +68,10 @@ function probes(ctx, network) {
         .get('workspaceRegistry')
         .list()
         .map(({ path, sessionIds }) => ({ path, sessionIds })),
+    async openLocally(sessionId) {
+      const agentOptions = ctx.get('agentDefaultModel').currentSelection()
+      await ctx.agents.create({ sessionId, meta: { cwd: process.cwd() }, agentOptions })
+    },
     typeLocally: (sessionId, text) => ctx.agents.get(sessionId).followup(localMessage(text)),
     stopLocally: sessionId => ctx.agents.get(sessionId).cancel({ kind: 'user' }, { keepInbox: true }),
   }

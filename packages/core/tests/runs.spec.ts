@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { breaksOff, calls, hold, runs, says, until, uses } from '@workhitch/dsh-testkit'
@@ -16,9 +17,12 @@ beforeAll(async () => {
 })
 
 const inWorkspace = name => join(world.dsh.workspace, name)
+/** A fenced command has process ids of its own, so it shows that it lives by holding a lock. */
+const holdsLock = name => `exec 9> ${name}.lock; flock 9; touch ${name}.started`
+const isAlive = name => spawnSync('flock', ['--nonblock', inWorkspace(`${name}.lock`), 'true']).status === 1
 /** A background job that ends when its file appears. */
 const startsJob = file =>
-  runs(`echo $$ > ${file}.pid; until [ -e ${file} ]; do sleep 0.02; done`, { run_in_background: true })
+  runs(`${holdsLock(file)}; until [ -e ${file} ]; do sleep 0.02; done`, { run_in_background: true })
 const onJobNotice = (...steps) => model.on(/^background job/i, ...steps)
 
 describe('slots', () => {
@@ -65,20 +69,16 @@ describe('cancelling', () => {
   it('stops the command and the jobs of that run, and not the job of an earlier one', async () => {
     const conversation = 'cancel-jobs'
     const earlier = await alpha.answer(model.script(startsJob('earlier')).prompt, { conversation })
-    const job = model.script(startsJob('later'), runs('echo $$ > command.pid; sleep 600'))
+    const job = model.script(startsJob('later'), runs(`${holdsLock('command')}; sleep 600`))
     const run = await alpha.submit(job.prompt, { conversation })
-    const pidOf = name =>
-      until(
-        `${name} to start`,
-        () =>
-          existsSync(inWorkspace(`${name}.pid`)) && (readFileSync(inWorkspace(`${name}.pid`), 'utf8').trim() || false),
-      )
-    const pids = await Promise.all(['earlier', 'later', 'command'].map(pidOf))
+    await until('all three to start', () =>
+      ['earlier', 'later', 'command'].every(name => existsSync(inWorkspace(`${name}.started`))),
+    )
 
     expect(await alpha.call('cancel', run.id)).toBe(true)
-    await until('its processes to end', () => pids.slice(1).every(pid => !existsSync(`/proc/${pid}`)))
+    await until('its processes to end', () => !isAlive('later') && !isAlive('command'))
     expect(earlier.hasBackgroundWork).toBe(true)
-    expect(existsSync(`/proc/${pids[0]}`)).toBe(true)
+    expect(isAlive('earlier')).toBe(true)
     expect((await alpha.ending(run)).state).toBe('cancelled')
     expect(await alpha.call('cancel', run.id)).toBe(false)
   })

@@ -1,5 +1,6 @@
 export * from './agents.ts'
 export * from './background.ts'
+export * from './confinement.ts'
 export * from './credentials.ts'
 export * from './history.ts'
 export * from './launch.ts'

@@ -14,7 +14,17 @@ export interface Job {
   owner?: string
 }
 
+export interface SandboxPolicy {
+  mode: 'read-only' | 'workspace-write' | 'danger-full-access'
+  /** With links resolved. */
+  workspaceRoot: string
+  sessionId?: string
+}
+
 interface Services {
+  sandbox: { confine(argv: string[], policy: SandboxPolicy): { argv: string[] } | Promise<{ argv: string[] }> }
+  sandboxPolicy: { resolve(request: { session: Session }): SandboxPolicy }
+  spillStore: { root?: string }
   agentDefaultModel: { currentSelection(): ModelSelection }
   agentPresets: { resolve(id?: string): Promise<{ id: string }>; mount(scope: Context, id?: string): Promise<unknown> }
   permissionPresets: { names: string[]; set(session: Session, name: string): void }

@@ -5,6 +5,7 @@ import {
   currentProfile,
   followTurns,
   hasBackgroundWork,
+  interceptPrograms,
   isRelayed,
   onCredentialChange,
   openAgent,
@@ -124,4 +125,20 @@ it("reads the profile's own facts, and hears the renamed credential event", () =
   onCredentialChange(ctx, name => void changed.push(name))
   ctx.emit('credentials/reference-updated', 'TOKEN')
   expect([currentProfile(ctx), changed]).toEqual([{ name: 'desk', home: '/home/dsh' }, ['TOKEN']])
+})
+
+it('replaces the command line of a sandbox that answers with a promise, until it is undone', async () => {
+  const ctx = hostWith({
+    agents: { get: agentOf, currentInitiator: () => undefined },
+    sandbox: { confine: async argv => ({ argv: ['usual', ...argv], enforcement: 'full' }) },
+  })
+  const undo = interceptPrograms(ctx, agent =>
+    agent.id === 'remote' ? { confine: argv => ['fenced', ...argv] } : undefined,
+  )
+  const confine = sessionId => ctx.get('sandbox').confine(['ls'], { sessionId })
+
+  expect(await confine('remote')).toEqual({ argv: ['fenced', 'ls'], enforcement: 'full' })
+  expect((await confine('local')).argv).toEqual(['usual', 'ls'])
+  undo()
+  expect((await confine('remote')).argv).toEqual(['usual', 'ls'])
 })

@@ -9,6 +9,7 @@ import { endingsArrive } from './delivery.ts'
 import { acceptedMeansStored, oneExecutionOneEnding } from './durability.ts'
 import { remoteWorkIsGuarded } from './guards.ts'
 import { troubleStaysInTheLink } from './link-trouble.ts'
+import { remoteWorkIsFenced } from './fence.ts'
 import type { ContractNetwork } from './network.ts'
 import { secretsStayHome } from './secrecy.ts'
 import { World } from './world.ts'
@@ -27,6 +28,7 @@ const SECTIONS: Record<string, (it: Case, network: ContractNetwork) => void> = {
   'everything has a bound': everythingHasABound,
   'budgets stop a runaway': budgetsStopARunaway,
   'remote work is guarded': remoteWorkIsGuarded,
+  'remote work is fenced': remoteWorkIsFenced,
   'secrets stay home': secretsStayHome,
 }
 

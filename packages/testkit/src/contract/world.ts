@@ -8,6 +8,9 @@ import { until } from '../until.ts'
 import { NEIGHBOUR, NEIGHBOUR_PLUGIN } from './neighbour.ts'
 import type { Assignment, ContractNetwork, FarSide, RowSettings, SeenEnding } from './network.ts'
 
+/** A secret under a name that DSH itself hands on to every command. */
+export const CANARY_ENVIRONMENT = { DATABASE_URL: 'canary-in-the-environment' }
+
 export interface Setup {
   core?: Record<string, number>
   row?: RowSettings
@@ -50,7 +53,7 @@ export class World implements AsyncDisposable {
     const far = await network.start()
     const { packages, profile } = network
     // The host's loosest default, which no remote run may inherit.
-    const env = { DSH_PERMISSION_MODE: 'danger-full-access', ...far.env }
+    const env = { DSH_PERMISSION_MODE: 'danger-full-access', ...CANARY_ENVIRONMENT, ...far.env }
     const plugins = { [NEIGHBOUR.id]: NEIGHBOUR_PLUGIN }
     const world = new World(
       network,
