@@ -6,9 +6,9 @@ import { durationMs, list, parseRow } from '@workhitch/dsh-link/settings'
 import * as z from 'zod'
 import { type Config, givenValues } from './config.ts'
 
-const schema = z.strictObject({
+export const schema = z.strictObject({
   url: z.string().default('https://mcp.useorgx.com/mcp?profile=v2'),
-  optional: z.boolean().optional(),
+  optional: z.boolean().default(false),
   toolCallTimeoutMs: durationMs.default(60_000),
   checkIntervalMs: durationMs.default(5 * 60_000),
   allowedRanges: list.default([]),

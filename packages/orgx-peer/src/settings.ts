@@ -15,7 +15,7 @@ const REQUIRED = ['workspaceId', 'installationId', 'workspaceRoot'] as const
 const MAX_INSTALLATION_ID_LENGTH = 160
 
 /** Not strict, since the core reads further keys of the row. */
-const schema = z.object({
+export const schema = z.object({
   baseUrl: z.string().default(DEFAULT_BASE_URL),
   workspaceId: text,
   installationId: text,
