@@ -31,6 +31,8 @@ export interface Listener {
   /** Every notification from now on is heard. */
   onOpen(): void
   onNotification(method: string, params: unknown): void
+  /** The ping is answered without the listener's help. */
+  onPing?(): void
 }
 
 export class Session {
@@ -75,7 +77,7 @@ export class Session {
     const id = ++this.#lastId
     const answer = await this.#within(limits, async signal => {
       const posted = await this.#post({ id, method, params }, signal)
-      for await (const message of this.#messagesOf(posted)) if (message.id === id) return message
+      for await (const message of this.#messagesOf(posted)) if (message.id === id && !message.method) return message
       throw new LinkError(`${host} ended its answer to ${method} without a result`)
     }).catch((error: unknown) => {
       if (limits.signal.aborted) this.#tellUnawaited({ method: 'notifications/cancelled', params: { requestId: id } })
@@ -108,6 +110,7 @@ export class Session {
       listener.onOpen()
       for await (const { id, method, params } of this.#messagesOf(stream, () => watchdog.feed())) {
         if (method && id === undefined) listener.onNotification(method, params)
+        else if (method === 'ping') listener.onPing?.()
       }
       throw new LinkError(`${host} closed the stream`)
     } catch (error) {
@@ -154,14 +157,16 @@ export class Session {
     }
   }
 
-  /** The answer's responses and notifications. Requests of the server's are answered here. */
+  /** Requests of the server's are answered on the way. */
   async *#messagesOf({ response, redactor }: HttpAnswer, onBytes?: () => void): AsyncGenerator<Message> {
     for await (const text of textsOf(response, this.#endpoint.host, onBytes)) {
       const message = parseMessage(redactor.text(text))
       if (!message) continue
       const { id, method } = message
-      if (!method || id === undefined) yield message
-      else this.#tellUnawaited(method === 'ping' ? { id, result: {} } : { id, error: METHOD_NOT_FOUND })
+      if (method && id !== undefined) {
+        this.#tellUnawaited(method === 'ping' ? { id, result: {} } : { id, error: METHOD_NOT_FOUND })
+      }
+      yield message
     }
   }
 }

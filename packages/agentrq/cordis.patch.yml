@@ -1,0 +1,3 @@
+- insert:
+    - id: agentrq
+      name: '@workhitch/dsh-agentrq'

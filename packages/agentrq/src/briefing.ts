@@ -1,0 +1,88 @@
+// Builds a run from a task or a message: its text for the model, with its files already on disk.
+import type { RunRequest } from '@workhitch/dsh-core'
+import { describeError } from '@workhitch/dsh-link'
+import { McpError } from '@workhitch/dsh-mcp-bridge'
+import type { AgentRqNetwork, RunData } from './outgoing.ts'
+import { framed } from './prompt.ts'
+import { newSessionId, type Sessions } from './sessions.ts'
+import type { Attachment, Task, ThreadMessage } from './task.ts'
+import type { Workspace } from './workspace.ts'
+
+const MAX_FILES = 50
+
+export interface Occasion {
+  runId: string
+  cursor: number
+  /** A task that has no session yet is always shown. */
+  showsTask?: boolean
+  messages: ThreadMessage[]
+  /** The plugin's own words. */
+  remark?: string
+}
+
+export class Briefing {
+  readonly #network: AgentRqNetwork
+  readonly #workspace: Workspace
+  readonly #sessions: Sessions
+
+  constructor(network: AgentRqNetwork, workspace: Workspace, sessions: Sessions) {
+    this.#network = network
+    this.#workspace = workspace
+    this.#sessions = sessions
+  }
+
+  async request(task: Task, { runId, cursor, messages, remark, ...occasion }: Occasion): Promise<RunRequest<RunData>> {
+    const earlier = await this.#sessions.find(task.id)
+    const sessionId = earlier ?? newSessionId(task.id)
+    const showsTask = occasion.showsTask || !earlier
+    // Sent along, since asking for it would cost the model a step.
+    const mission = earlier ? '' : await this.#workspace.describe().catch(orElse(() => ''))
+    const files = [...(showsTask ? task.attachments : []), ...messages.flatMap(message => message.attachments ?? [])]
+    const parts = [
+      `Task id: ${task.id}`,
+      mission && framed('workspace', mission),
+      showsTask && framed('task', task.text + (this.#network.cursors.get(eventNoteOf(task.id)) ?? '')),
+      ...messages.map(message => framed('message', message.text)),
+      files.length > 0 && framed('files', await this.#fetchAll(task.id, sessionId, files)),
+      remark,
+    ]
+    return {
+      id: runId,
+      conversation: task.id,
+      sessionId,
+      title: task.title,
+      text: parts.filter(Boolean).join('\n'),
+      data: { cursor },
+      senders: [occasion.showsTask ? 'human' : (messages[0]?.sender ?? 'human')],
+      joinsTurn: !occasion.showsTask,
+    }
+  }
+
+  /** Resolves with the file's path. */
+  async fetch(taskId: string, sessionId: string, { id, filename }: Attachment): Promise<string> {
+    return this.#network.saveAttachment({ sessionId }, filename, await this.#workspace.download(taskId, id))
+  }
+
+  async #fetchAll(taskId: string, sessionId: string, files: Attachment[]): Promise<string> {
+    const lines: string[] = []
+    for (const file of files.slice(0, MAX_FILES)) {
+      const place = await this.fetch(taskId, sessionId, file).catch(orElse(cause => `not available (${cause})`))
+      lines.push(`${JSON.stringify(file.filename)}: ${place}`)
+    }
+    if (files.length > MAX_FILES) lines.push(`${files.length - MAX_FILES} more files were not fetched.`)
+    return lines.join('\n')
+  }
+}
+
+/** The name of the cursor that holds a task's event note. */
+export function eventNoteOf(taskId: string): string {
+  return `event:${taskId}`
+}
+
+/** A run can do without what the server will not give. After a fault of the link, all of it is tried again. */
+function orElse(fallback: (cause: string) => string): (error: unknown) => string {
+  return error => {
+    if (error instanceof McpError) throw error
+    return fallback(describeError(error))
+  }
+}

@@ -1,0 +1,68 @@
+// What the worker remembers of each task that is its own. The server cannot list them, nor say what has been heard.
+import type { Cursors } from '@workhitch/dsh-core'
+import { isFinished } from './task.ts'
+
+/** Replies to older ones are heard when they are pushed, or with the next one that is. */
+const WATCHED_FINISHED_TASKS = 50
+const WATCH = 'watch:'
+const OPEN = 'open'
+
+export interface TaskRecord {
+  /** As last seen or set. */
+  status: string
+  /** The messages before this place have been heard. */
+  cursor: number
+  /** How often the task has been assigned. A reopened task begins a new round. */
+  round: number
+  /** The agent's messages from this place on were sent during the turn whose ending is next. */
+  turnStart: number
+  /** The run whose ending was last delivered. */
+  answeredRun?: string
+  /** The claim may have reached the server, and its run is not stored yet. */
+  isClaiming?: boolean
+  /** The person put the task back in the queue in mid-run, and posting the answer takes it out again. */
+  isReopened?: boolean
+  /** The agent made this task for the person, and so hears their replies to it. */
+  isDelegated?: boolean
+  /** When a turn ended with a job or subagent still at work. */
+  backgroundSinceMs?: number
+  /** The request that the person's next message answers. */
+  askedRequest?: string
+}
+
+export class Records {
+  readonly #cursors: Cursors
+
+  constructor(cursors: Cursors) {
+    this.#cursors = cursors
+  }
+
+  get(taskId: string): TaskRecord | undefined {
+    const stored = this.#cursors.get(`task:${taskId}`)
+    return stored === undefined ? undefined : (JSON.parse(stored) as TaskRecord)
+  }
+
+  /** Makes the record if there is none. */
+  update(taskId: string, changes: Partial<TaskRecord>): TaskRecord {
+    const before = this.get(taskId)
+    const record = { status: 'notstarted', cursor: 0, round: 0, turnStart: 0, ...before, ...changes }
+    const stored = JSON.stringify(record)
+    if (stored === JSON.stringify(before)) return record
+    const watch = isFinished(record.status) ? String(Date.now()) : OPEN
+    if (this.#cursors.get(WATCH + taskId) !== watch) this.#cursors.set(WATCH + taskId, watch)
+    this.#cursors.set(`task:${taskId}`, stored)
+    return record
+  }
+
+  unwatch(taskId: string): void {
+    this.#cursors.delete(WATCH + taskId)
+  }
+
+  /** The tasks to read after a gap in the stream: the open ones, then those that were finished last. */
+  watched(): string[] {
+    const entries = this.#cursors.entries(WATCH).map(([name, watch]) => ({ taskId: name.slice(WATCH.length), watch }))
+    const finished = entries.filter(({ watch }) => watch !== OPEN).sort((a, b) => Number(b.watch) - Number(a.watch))
+    for (const { taskId } of finished.splice(WATCHED_FINISHED_TASKS)) this.unwatch(taskId)
+    return [...entries.filter(({ watch }) => watch === OPEN).reverse(), ...finished].map(entry => entry.taskId)
+  }
+}
