@@ -43,7 +43,7 @@ export class Threads {
   /** All reading and writing of one task takes turns, so that nothing acts on a stale status. */
   inTurn<Result>(taskId: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.#tails.get(taskId) ?? Promise.resolve()).then(work)
-    const tail = result.catch(() => {}).then(() => this.#tails.get(taskId) === tail && this.#tails.delete(taskId))
+    const tail: Promise<unknown> = result.catch(() => {}).then(() => this.#tails.get(taskId) === tail && this.#tails.delete(taskId))
     this.#tails.set(taskId, tail)
     return result
   }
@@ -83,7 +83,11 @@ export class Threads {
     const isOwnChange = unheard.some(message => isFromAgent(message) && message.text === `Status updated to: ${status}`)
     const wasStopped = known !== undefined && isFinished(status) && status !== known.status && !isOwnChange
     if (wasStopped) this.#stop(taskId)
-    const record = records.update(taskId, { status, isClaiming: isAssigned, ...(!known && { cursor, turnStart: cursor }) })
+    const record = records.update(taskId, {
+      status,
+      isClaiming: isAssigned,
+      ...(!known && { cursor, turnStart: cursor }),
+    })
 
     if (isAssigned) await this.#assign(thread, record, unheard)
     // Messages on a task that waits in the queue go along when it is assigned.
