@@ -16,3 +16,5 @@
         optional: true
     - id: orgx-peer
       name: '@workhitch/dsh/orgx-peer'
+    - id: agentrq
+      name: '@workhitch/dsh/agentrq'

@@ -6,7 +6,7 @@ import * as z from 'zod'
 import { answerFrom, formFor } from './form.ts'
 import { ELICIT_TIMEOUT_MS } from './model-calls.ts'
 import { isSameText } from './outbox.ts'
-import type { AgentRqNetwork, RunData } from './outgoing.ts'
+import { type AgentRqNetwork, notice, type RunData } from './outgoing.ts'
 import type { Records } from './records.ts'
 import { PERMISSION_REQUEST } from './server.ts'
 import type { ThreadMessage } from './task.ts'
@@ -48,7 +48,7 @@ export class Asking {
           // The server cannot withdraw a card, and would take a late answer without a word.
           clear: async (request, { reason }) => {
             const text = TIMED_OUT[request.kind === 'approval' ? 'approval' : 'question']
-            if (reason === 'timed-out') this.#post(request, `${request.id}-closed`, text)
+            if (reason === 'timed-out') this.#post(request, `${request.id}-closed`, notice(text))
           },
         }))
         channel.setReady(this.#isReady)

@@ -1,7 +1,7 @@
 // Sends endings, and the replies and status changes that were stored for later. A reply is not idempotent,
 // so before each one the thread is searched, from a place on record, for an earlier attempt that arrived.
 import type { Delivery, Ending, Run, Undeliverable } from '@workhitch/dsh-core'
-import type { AgentRqNetwork, Outgoing, RunData } from './outgoing.ts'
+import { type AgentRqNetwork, notice, type Outgoing, type RunData } from './outgoing.ts'
 import type { Records } from './records.ts'
 import { isFinished, statusOf, type Thread } from './task.ts'
 import { isFromAgent, type Threads } from './threads.ts'
@@ -9,7 +9,7 @@ import { END_OF_THREAD, Refusal, type Workspace } from './workspace.ts'
 
 /** The server takes requests of up to 4 MiB. */
 const MAX_REPLY_BYTES = 4_000_000
-const CUT_SHORT = '\n\n[The answer reached the length that the model can write at once. Reply to get the rest.]'
+const CUT_SHORT = notice('The answer reached the length that the model can write at once. Reply to get the rest.')
 
 export interface OutboxParts {
   network: AgentRqNetwork
@@ -110,9 +110,9 @@ export class Outbox {
 }
 
 function closingText(ending: Ending): string {
-  if (ending.state !== 'completed') return ending.failure.message
+  if (ending.state !== 'completed') return notice(ending.failure.message)
   const text = ending.text.slice(ending.closingOffset).trim() || ending.text.trim()
-  return ending.stopReason === 'max-tokens' ? text + CUT_SHORT : text
+  return ending.stopReason === 'max-tokens' ? `${text}\n\n${CUT_SHORT}` : text
 }
 
 export function isSameText(posted: string, text: string | undefined): boolean {

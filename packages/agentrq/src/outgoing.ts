@@ -14,5 +14,10 @@ export type Write =
 /** `key` is unique. */
 export type Outgoing = Write & { key: string }
 
+/** Marks the plugin's own words, which the thread shows under the agent's name. */
+export function notice(text: string): string {
+  return `[Worker] ${text}`
+}
+
 /** A conversation is a task, and has its id. */
 export type AgentRqNetwork = Network<RunData, Outgoing>

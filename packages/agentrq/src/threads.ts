@@ -2,7 +2,7 @@
 // Each step can be repeated, because the cursor moves only after a run is stored and run ids come from the thread.
 import { randomUUID } from 'node:crypto'
 import { type Briefing, eventNoteOf } from './briefing.ts'
-import type { AgentRqNetwork } from './outgoing.ts'
+import { type AgentRqNetwork, notice } from './outgoing.ts'
 import { framed, STATUS_CHECK } from './prompt.ts'
 import type { Cue } from './pushes.ts'
 import type { Records, TaskRecord } from './records.ts'
@@ -11,7 +11,7 @@ import { isFinished, statusOf, type Thread, type ThreadMessage } from './task.ts
 import type { Workspace } from './workspace.ts'
 
 const HOUR_MS = 3_600_000
-const BACKGROUND_LOST = 'The worker stopped while this task had work in the background. Reply to go on.'
+const BACKGROUND_LOST = notice('The worker stopped while this task had work in the background. Reply to go on.')
 
 export interface ThreadParts {
   network: AgentRqNetwork
@@ -43,7 +43,9 @@ export class Threads {
   /** All reading and writing of one task takes turns, so that nothing acts on a stale status. */
   inTurn<Result>(taskId: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.#tails.get(taskId) ?? Promise.resolve()).then(work)
-    const tail: Promise<unknown> = result.catch(() => {}).then(() => this.#tails.get(taskId) === tail && this.#tails.delete(taskId))
+    const tail: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => this.#tails.get(taskId) === tail && this.#tails.delete(taskId))
     this.#tails.set(taskId, tail)
     return result
   }

@@ -1,3 +1,7 @@
+export { file, Person, repliesIn } from './agentrq/person.ts'
+export { ROOT_TOKEN } from './agentrq/rest.ts'
+export { AgentRqServer } from './agentrq/server.ts'
+export { GENERATIONS } from './agentrq/workspace.ts'
 export type { BcnBot } from './bcn/bot.ts'
 export type { BcnConnection } from './bcn/connection.ts'
 export { BCN_VARIANTS, newBcnSession } from './bcn/downlink.ts'

@@ -9,7 +9,14 @@ import type { Workspace } from './workspace.ts'
 
 const PERMISSION_REQUEST = 'notifications/claude/channel/permission_request'
 const VERSIONS = ['2025-11-25', '2025-06-18']
-const METHODS = ['initialize', 'ping', 'tools/list', 'tools/call', 'notifications/initialized', 'notifications/cancelled']
+const METHODS = [
+  'initialize',
+  'ping',
+  'tools/list',
+  'tools/call',
+  'notifications/initialized',
+  'notifications/cancelled',
+]
 const MAX_GROUPED_BODY_BYTES = 4 * 1024 * 1024
 
 const Message = z.object({

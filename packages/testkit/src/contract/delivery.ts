@@ -51,7 +51,8 @@ export function endingsArrive(it: Case): void {
     const job = await world.assign([gate, says('Said once.')])
     await gate.reached()
 
-    world.far.server.faults.stall('to-client')
+    if (world.far.stallConfirmation) world.far.stallConfirmation()
+    else world.far.server.faults.stall('to-client')
     gate.release()
     await job.ended()
     await world.reconnecting(() => world.far.server.faults.cut())

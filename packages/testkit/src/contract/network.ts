@@ -37,6 +37,8 @@ export interface FarSide {
   assign(text: string, dsh: Dsh): Promise<Assignment>
   /** Makes the server refuse the worker's credential. Returns what an operator would do about it. */
   refuseCredential(dsh: Dsh): () => void | Promise<void>
+  /** Stalls what the server sends from the next answer on, for a worker that reads before it answers. */
+  stallConfirmation?(): void
   /** Sends things that the protocol does not allow. */
   sendRubbish(): void | Promise<void>
   /** Every secret that the worker has been given so far. */

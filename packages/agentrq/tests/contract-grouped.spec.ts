@@ -1,0 +1,3 @@
+import { describeContractFor } from './contract.ts'
+
+describeContractFor('grouped', 'base')
