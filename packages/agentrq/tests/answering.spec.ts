@@ -1,0 +1,147 @@
+// What reaches the thread, and what is left of a task's session, when the link or the process fails.
+import { rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { calls, file, hold, reportsToolResult, runs, says, until } from '@workhitch/dsh-testkit'
+import { beforeAll, expect, it } from 'vitest'
+import { acts, completes, reaches, reconnecting, startWorker } from './support.ts'
+
+const RELEASES = `export function apply(ctx) {
+  ctx.on('agent/disposed', ({ agent }) => console.error('released ' + agent.id))
+}`
+
+let server, dsh, workspace
+beforeAll(async () => {
+  const worker = await startWorker({ plugins: { releases: RELEASES } })
+  ;({ server, dsh } = worker)
+  workspace = server.workspace
+  return worker.stop
+})
+
+const create = (job, more) => workspace.create({ title: 'A task', body: job.prompt, ...more })
+const inBackground = command => runs(command, { run_in_background: true })
+
+it('releases the agent of a completed task', async () => {
+  const task = create(dsh.model.script(completes(), says('Done.')))
+
+  await reaches(task, 'completed')
+
+  expect(await dsh.waitForLine(`released agentrq-task-${task.id}-`)).toBeDefined()
+})
+
+it("posts the model's reply once when its confirmation is lost, and an equal one again", async () => {
+  const gate = hold()
+  const tick = acts('reply', { text: 'Tick.' })
+  const task = create(dsh.model.script([gate, tick], tick, says('Over.')))
+  await gate.reached()
+  workspace.postAsAgent = (...args) => {
+    delete workspace.postAsAgent
+    void server.faults.cut()
+    return workspace.postAsAgent(...args)
+  }
+
+  gate.release()
+
+  expect(await reaches(task, 'blocked')).toEqual(['Tick.', 'Tick.', 'Over.'])
+})
+
+it("does not undo the person's rejection with a status that waited out an outage", async () => {
+  const gate = hold()
+  const job = dsh.model.script([gate, completes()], says('Done anyway.'))
+  const task = create(job)
+  await gate.reached()
+
+  await reconnecting(dsh, async () => {
+    server.faults.down()
+    gate.release()
+    await job.request(1)
+    workspace.setStatusAsPerson(task, 'rejected')
+    server.faults.up()
+  })
+
+  await dsh.waitForLine(`released agentrq-task-${task.id}-`)
+  await reaches(create(dsh.model.script(says('Another.'))), 'blocked')
+  expect(task.status).toBe('rejected')
+})
+
+it('tells the model what is wrong with a call', async () => {
+  const job = dsh.model.script(
+    acts('reply', { chatId: '0zzzzzzzzzz', text: 'Hello?' }),
+    acts('updateStatus', { status: 'done' }),
+    acts('updateStatus', { status: 'notstarted' }),
+    says('I see.'),
+  )
+
+  await reaches(create(job), 'blocked')
+
+  expect((await job.request(3)).messages.filter(({ role }) => role === 'tool').map(({ text }) => text)).toEqual([
+    expect.stringContaining('there is no task 0zzzzzzzzzz'),
+    expect.stringContaining('status must be one of'),
+    expect.stringContaining('straight back'),
+  ])
+  expect(dsh.stderr).not.toContain('set aside')
+})
+
+it('answers a download of the model with a path', async () => {
+  const downloads = () =>
+    calls('mcp__agentrq__downloadAttachment', { taskId: task.id, attachmentId: task.attachments[0].id })
+  const opens = request => runs(`cat ${request.toolResults[0].split(' ').at(-1)}`)
+  const task = create(dsh.model.script(downloads, opens, reportsToolResult()), {
+    attachments: [file('a.txt', 'heron')],
+  })
+
+  expect(await reaches(task, 'blocked')).toEqual(['heron'])
+})
+
+it('keeps a task ongoing while a job runs, and posts what the agent says when it ends', async () => {
+  const task = create(dsh.model.script(inBackground('until test -e go; do sleep 0.05; done'), says('Started.')))
+  await reaches(task, 'ongoing')
+  const next = create(dsh.model.script(() => says(`It was ${task.status}.`)))
+  dsh.model.on(/background job/i, says('The job is over.'))
+  server.ping()
+
+  writeFileSync(join(dsh.workspace, 'go'), '')
+
+  expect(await reaches(task, 'blocked', 2)).toEqual(['Started.', 'The job is over.'])
+  expect(await reaches(next, 'blocked')).toEqual(['It was blocked.'])
+})
+
+it('does not strand a task whose job died with the worker', async () => {
+  const task = create(dsh.model.script(inBackground('sleep 600'), says('Started.')))
+  await reaches(task, 'ongoing')
+
+  await dsh.restart()
+
+  expect(await reaches(task, 'blocked', 2)).toEqual(['Started.', expect.stringContaining('in the background')])
+})
+
+it('goes on in a session that only its id ties to the task, as the official plugin leaves them', async () => {
+  const first = dsh.model.script(says('The word is heron.'))
+  const task = create(first)
+  await reaches(task, 'blocked')
+  await dsh.stop()
+  rmSync(join(dsh.home.path, 'workhitch'), { recursive: true })
+  await dsh.start()
+  await dsh.waitForLink('agentrq')
+  const second = dsh.model.script(says('I remember.'))
+
+  workspace.respond(task, 'text', second.prompt)
+
+  expect(await reaches(task, 'blocked', 2)).toEqual(['The word is heron.', 'I remember.'])
+  const { sessionId, body } = await second.request()
+  expect([sessionId, body.includes('The word is heron.')]).toEqual([(await first.request()).sessionId, true])
+})
+
+it('follows an upgrade of the server to the grouped tools, and splits an answer over its size limit', async () => {
+  workspace.generation = 'grouped'
+  await reconnecting(dsh, () => server.restart())
+  const fork = dsh.model.script(says('A fork.'))
+  await reaches(create(fork, { status: 'ongoing' }), 'blocked')
+  const answer = `a${'😀'.repeat(1_250_000)}`
+  const job = dsh.model.script(completes(), says(answer))
+  const task = create(job)
+
+  await until('both parts', () => task.messages.filter(message => message.text.length > 1000).length === 2)
+
+  expect((await reaches(task, 'completed')).join('') === answer).toBe(true)
+  expect((await job.request()).tools).not.toContain('mcp__agentrq__getTask')
+})
