@@ -268,6 +268,45 @@ importers:
         specifier: workspace:*
         version: link:../../packages/testkit
 
+  packages/agentrq:
+    devDependencies:
+      '@deepseek-ai/cordis':
+        specifier: 4.0.1
+        version: 4.0.1(@deepseek-ai/cordis-plugin-include@1.0.6)(@deepseek-ai/cordis-plugin-loader@1.0.2)
+      '@deepseek-ai/dsh-agent':
+        specifier: 0.1.0-rc.8
+        version: 0.1.0-rc.8(92f269661ea5e195fab72177f1a12db7)
+      '@deepseek-ai/dsh-mcp-client':
+        specifier: 0.1.0-rc.8
+        version: 0.1.0-rc.8(95959cb4a490b09cd3c1445274303558)
+      '@deepseek-ai/dsh-system-prompt':
+        specifier: 0.1.0-rc.8
+        version: 0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1))(@deepseek-ai/dsh-llm@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-attachment@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-brand@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))(@deepseek-ai/dsh-brand@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1))(@deepseek-ai/dsh-timeout@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1))))(@deepseek-ai/dsh-scope@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))
+      '@deepseek-ai/dsh-tools':
+        specifier: 0.1.0-rc.8
+        version: 0.1.0-rc.8(ac9081d1e007de8a90a707560a8ae1c3)
+      '@deepseek-ai/schemastery':
+        specifier: 3.18.1
+        version: 3.18.1
+      '@workhitch/dsh-core':
+        specifier: workspace:*
+        version: link:../core
+      '@workhitch/dsh-host':
+        specifier: workspace:*
+        version: link:../host
+      '@workhitch/dsh-interactions':
+        specifier: workspace:*
+        version: link:../interactions
+      '@workhitch/dsh-link':
+        specifier: workspace:*
+        version: link:../link
+      '@workhitch/dsh-mcp-bridge':
+        specifier: workspace:*
+        version: link:../mcp-bridge
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/bcn:
     devDependencies:
       '@deepseek-ai/cordis':
@@ -348,6 +387,9 @@ importers:
       '@deepseek-ai/schemastery':
         specifier: 3.18.1
         version: 3.18.1
+      '@workhitch/dsh-agentrq':
+        specifier: workspace:*
+        version: link:../agentrq
       '@workhitch/dsh-bcn':
         specifier: workspace:*
         version: link:../bcn

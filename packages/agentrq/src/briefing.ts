@@ -66,7 +66,9 @@ export class Briefing {
   async #fetchAll(taskId: string, sessionId: string, files: Attachment[]): Promise<string> {
     const lines: string[] = []
     for (const file of files.slice(0, MAX_FILES)) {
-      const place = await this.fetch(taskId, sessionId, file).catch(orElse(cause => `not available (${cause})`))
+      const place = await this.fetch(taskId, sessionId, file).catch(
+        orElse(cause => `attachment ${file.id} could not be fetched: ${cause}`),
+      )
       lines.push(`${JSON.stringify(file.filename)}: ${place}`)
     }
     if (files.length > MAX_FILES) lines.push(`${files.length - MAX_FILES} more files were not fetched.`)

@@ -7,7 +7,7 @@ const DAY_MS = 86_400_000
 const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false').default(true)
 const waitMs = (min: number): z.ZodType<number> => z.coerce.number().min(min).max(DAY_MS)
 
-const schema = z.object({
+export const schema = z.object({
   url: z.string("must be the MCP URL from the workspace's settings page"),
   token: z
     .string()

@@ -67,7 +67,9 @@ export class Workspace {
 
   async #callTool(name: string, args: object, options?: CallOptions): Promise<string> {
     const result = await this.#client.callTool(name, args, options).catch((error: unknown) => {
-      throw error instanceof McpError && error.reason === 'refused' ? new Refusal(error.message, true) : error
+      if (!(error instanceof McpError) || !['refused', 'forbidden'].includes(error.reason)) throw error
+      // A proxy in front of the server refuses in these ways too, for a while. Only the size is sure to stay wrong.
+      throw new Refusal(error.message, error.status === 413)
     })
     if (result.isError) throw new Refusal(textOf(result))
     return textOf(result)

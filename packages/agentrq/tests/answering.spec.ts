@@ -1,9 +1,9 @@
 // What reaches the thread, and what is left of a task's session, when the link or the process fails.
-import { rmSync, writeFileSync } from 'node:fs'
+import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { calls, file, hold, reportsToolResult, runs, says, until } from '@workhitch/dsh-testkit'
+import { calls, file, hold, reportsToolResult, runs, runsEscalated, says, until } from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
-import { acts, completes, reaches, reconnecting, startWorker } from './support.ts'
+import { acts, completes, QUICK, reaches, reconnecting, startWorker } from './support.ts'
 
 const RELEASES = `export function apply(ctx) {
   ctx.on('agent/disposed', ({ agent }) => console.error('released ' + agent.id))
@@ -11,7 +11,14 @@ const RELEASES = `export function apply(ctx) {
 
 let server, dsh, workspace
 beforeAll(async () => {
-  const worker = await startWorker({ plugins: { releases: RELEASES } })
+  const worker = await startWorker({
+    packages: ['core', 'interactions', 'agentrq'],
+    plugins: { releases: RELEASES },
+    rows: [
+      { id: 'agentrq', config: QUICK },
+      { id: 'workhitch-interactions', config: { timeoutMs: 1000 } },
+    ],
+  })
   ;({ server, dsh } = worker)
   workspace = server.workspace
   return worker.stop
@@ -25,7 +32,7 @@ it('releases the agent of a completed task', async () => {
 
   await reaches(task, 'completed')
 
-  expect(await dsh.waitForLine(`released agentrq-task-${task.id}-`)).toBeDefined()
+  expect(await dsh.waitForLine(task.id)).toMatch(/^released agentrq-task-/)
 })
 
 it("posts the model's reply once when its confirmation is lost, and an equal one again", async () => {
@@ -61,6 +68,26 @@ it("does not undo the person's rejection with a status that waited out an outage
   await dsh.waitForLine(`released agentrq-task-${task.id}-`)
   await reaches(create(dsh.model.script(says('Another.'))), 'blocked')
   expect(task.status).toBe('rejected')
+})
+
+it.for([400, 403, 429, 502])('keeps an answer that a proxy refuses with %i for a while', async status => {
+  const gate = hold()
+  const task = create(dsh.model.script([gate, says('Through at last.')]))
+  await gate.reached()
+
+  server.refuse({ status, times: status === 429 ? 1 : 2, retryAfterSeconds: 0 })
+  gate.release()
+
+  expect(await reaches(task, 'blocked')).toEqual(['Through at last.'])
+})
+
+it('denies an approval that nobody answers, and says so in the thread', async () => {
+  const task = create(dsh.model.script(runsEscalated('touch unapproved'), says('Not allowed.')))
+
+  const replies = await reaches(task, 'blocked', 2)
+
+  expect(replies.toSorted()).toEqual(['Not allowed.', expect.stringContaining('in time, so it was denied')])
+  expect(existsSync(join(dsh.workspace, 'unapproved'))).toBe(false)
 })
 
 it('tells the model what is wrong with a call', async () => {

@@ -39,7 +39,7 @@ describe.for([...GENERATIONS, ...(AGENTRQ_TEST_URL ? ['self-hosted'] : [])])('on
     await link.listen(Number(url.port))
     const env = { AGENTRQ_WORKSPACE_MCP_URL: `http://127.0.0.1:${link.port}${person.mcpPath}` }
     const rows = [{ id: 'agentrq', config: QUICK }]
-    dsh = resources.use(await Dsh.start({ packages: ['core', 'interactions', 'agentrq'], profile: 'web', env, rows }))
+    dsh = resources.use(await Dsh.start({ packages: ['core', 'interactions', 'agentrq'], env, rows }))
     await dsh.waitForLink('agentrq')
     return () => resources.disposeAsync()
   })

@@ -177,14 +177,15 @@ it('shows why it cannot claim in an archived workspace, and goes on afterwards',
 })
 
 it('gives up a stream without pings, and finds the task that it missed', async () => {
-  await configure({ silenceTimeoutMs: 1000, requestTimeoutMs: 1000 })
+  await configure({ silenceTimeoutMs: 1000 })
   using _pings = setInterval(() => server.ping(), 100)
-  server.faults.halfOpen()
+  // The socket stays open, and the server writes to it no more.
+  for (const session of server.sessions.live.values()) session.stream = undefined
 
   const task = create(dsh.model.script(says('Found.')))
 
+  await dsh.waitForLine('has sent nothing for 1 s')
   expect(await reaches(task, 'blocked')).toEqual(['Found.'])
-  expect(dsh.stderr).toContain('has sent nothing for 1 s')
   await configure({})
 })
 

@@ -16,10 +16,7 @@ it('serves two workspaces and BCN from one web profile, and keeps their tools ap
   for (const id of ['agentrq', 'beta', 'bcn']) await dsh.waitForLink(id)
   const namesSeenBy = async job => new Set((await job.request()).body.match(/mcp__[a-z]+__|\w+_autopull/g))
 
-  for (const [server, name] of [
-    [first, 'agentrq'],
-    [second, 'beta'],
-  ]) {
+  for (const [name, server] of Object.entries({ agentrq: first, beta: second })) {
     const job = dsh.model.script(completes(name), says(`From ${name}.`))
     const task = server.workspace.create({ title: 'A task', body: job.prompt })
     expect(await reaches(task, 'completed')).toEqual([`From ${name}.`])
@@ -34,7 +31,9 @@ it('serves two workspaces and BCN from one web profile, and keeps their tools ap
   const fromLine = dsh.process.lines.length
   await dsh.setRows([secondRow, { id: 'bcn', config: { shareToolsOf: ['agentrq'] } }])
   await dsh.waitForLine('bcn is ready', fromLine)
-  const run = await bcn.send(dsh.model.script(FILES_A_TASK, reportsToolResult()).prompt)
+  const run = await bcn.groups
+    .create('manager_worker', [[bcn.bot, 'manager']])
+    .send(bcn.bot, dsh.model.script(FILES_A_TASK, reportsToolResult()).prompt)
   expect((await run.ended()).text).toContain('task created with id=')
   expect([titlesIn(first), titlesIn(second)]).toEqual([['A task', 'Filed'], ['A task']])
 })

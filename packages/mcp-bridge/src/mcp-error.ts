@@ -31,6 +31,9 @@ export class McpError extends LinkError {
   }
 }
 
-export function asMcpError(error: unknown): McpError {
-  return error instanceof McpError ? error : new McpError('unanswered', error)
+export function asMcpError(error: unknown, host: string): McpError {
+  if (error instanceof McpError) return error
+  // A socket's own errors say as little as "aborted".
+  const explained = error instanceof LinkError ? error : new Error(`the connection to ${host} failed`, { cause: error })
+  return new McpError('unanswered', explained)
 }

@@ -114,7 +114,7 @@ export class Session {
       }
       throw new LinkError(`${host} closed the stream`)
     } catch (error) {
-      throw asMcpError(signal.aborted ? signal.reason : error)
+      throw asMcpError(signal.aborted ? signal.reason : error, host)
     } finally {
       watchdog.stop()
       over.abort()
@@ -131,7 +131,7 @@ export class Session {
     try {
       return await withDeadline({ ...limits, from: this.#endpoint.host }, work)
     } catch (error) {
-      throw asMcpError(error)
+      throw asMcpError(error, this.#endpoint.host)
     }
   }
 

@@ -74,7 +74,9 @@ function find(workspace: Workspace, taskId: string, doing = 'get task'): Task {
 }
 
 function taskOperations(workspace: Workspace): Operation[] {
-  const writable = (): void => void (workspace.isArchived && fail('workspace is archived and read-only'))
+  const writable = (): void => {
+    if (workspace.isArchived) fail('workspace is archived and read-only')
+  }
   const replyShape = { text, attachments: z.array(File).optional() }
   const reply = (taskId: string, message: z.infer<z.ZodObject<typeof replyShape>>): string => {
     writable()

@@ -79,10 +79,11 @@ export function describeAsking(network: ContractNetwork): void {
       const { job, wasRun } = await askToTouch(what.replaceAll(/\W/g, '-'))
 
       await disturb()
-      await (await requestOf(job)).allow()
+      const cards = world.far.repeatsCards ? 2 : 1
+      await (await until('the card', () => job.assignment.requests?.()[cards - 1])).allow()
 
       expect(await wasRun()).toBe(true)
-      expect(job.assignment.requests?.()).toHaveLength(1)
+      expect(job.assignment.requests?.()).toHaveLength(cards)
     })
 
     it('masks secrets in what it shows', async () => {

@@ -53,6 +53,8 @@ export interface FarSide {
   keepsQueue?: boolean
   /** An answer shows the last step's text only. */
   showsLastStepOnly?: boolean
+  /** A request that is sent again on a new connection becomes a second card. */
+  repeatsCards?: boolean
   /** A longer answer is cut. */
   maxAnswerLength?: number
 }
