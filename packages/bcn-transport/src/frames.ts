@@ -38,7 +38,11 @@ export type Frame = z.output<typeof frameSchema> | BadFrame
 /** `undefined` for rubbish with no id. Of an oversized frame only the head is read. */
 export function decodeFrame(utf8: Buffer, maxBytes: number): Frame | undefined {
   if (utf8.length > maxBytes) {
-    return badFrame(utf8, 'BCN_TOO_LARGE', `the frame has ${utf8.length} bytes; this Bot takes at most ${maxBytes}`)
+    return badFrame(
+      utf8,
+      'BCN_TOO_LARGE',
+      `the frame has ${utf8.length} bytes; this Bot takes at most ${maxBytes} (maxFrameBytes). Send less at once.`,
+    )
   }
   return parseJson(frameSchema, utf8.toString()) ?? badFrame(utf8, 'BCN_INVALID', 'the frame is malformed')
 }

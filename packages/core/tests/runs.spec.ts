@@ -22,7 +22,9 @@ const holdsLock = name => `exec 9> ${name}.lock; flock 9; touch ${name}.started`
 const isAlive = name => spawnSync('flock', ['--nonblock', inWorkspace(`${name}.lock`), 'true']).status === 1
 /** A background job that ends when its file appears. */
 const startsJob = file =>
-  runs(`${holdsLock(file)}; until [ -e ${file} ]; do sleep 0.02; done`, { run_in_background: true })
+  runs(`${holdsLock(file)}; while [ -e ${file}.lock ] && [ ! -e ${file} ]; do sleep 0.02; done`, {
+    run_in_background: true,
+  })
 const onJobNotice = (...steps) => model.on(/^background job/i, ...steps)
 
 describe('slots', () => {
