@@ -31,6 +31,10 @@ export class Core implements Workhitch {
     this.operator = operatorOf(around, () => (this.#isClosed ? undefined : this.#worker), this.#plainLinks)
   }
 
+  get stateFolder(): string {
+    return this.#around.folder
+  }
+
   register<Data, Message = never>(definition: NetworkDefinition<Data, Message>): () => Promise<void> {
     const unloading = new AbortController()
     // A row's new registration can come before its old one has finished stopping.
@@ -73,6 +77,10 @@ export class Core implements Workhitch {
 
   networkOf(agent: Agent): string | undefined {
     return this.conversationOf(agent)?.network
+  }
+
+  sharesToolsOf(agent: Agent, network: string): boolean {
+    return this.conversationOf(agent)?.terms.shareToolsOf.has(network) ?? false
   }
 
   reportLink(id: string, status: LinkStatus): void {

@@ -19,8 +19,12 @@ export function networkHandle(
   const { config, redactor, reporter } = around
   const { journal, ledger, runner } = worker
 
+  function admits(senders: string[]): boolean {
+    return !settings.allowFrom || senders.some(sender => settings.allowFrom?.has(sender))
+  }
+
   function refusalOfMessage({ senders = [], text }: RunRequest | ContextNote): Unanswered | undefined {
-    if (settings.allowFrom && !senders.some(sender => settings.allowFrom?.has(sender))) return failures.senderRefused
+    if (!admits(senders)) return failures.senderRefused
     const bytes = Buffer.byteLength(text)
     return bytes > config.maxMessageBytes ? failures.messageTooLarge(bytes, config.maxMessageBytes) : undefined
   }
@@ -52,6 +56,7 @@ export function networkHandle(
     ...controls,
     cursors: journal.cursors(id),
     addSecret: secret => redactor.add(secret),
+    admits,
     submit(request) {
       try {
         return submit(request)

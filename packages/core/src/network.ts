@@ -130,6 +130,8 @@ export interface Network<Data = unknown, Message = never> {
   setStatus(status: LinkStatus, options?: { delivers?: boolean }): void
   /** Masks the value from now on in everything that is logged, stored or sent. */
   addSecret(secret: string): void
+  /** Whether `allowFrom` admits a sender who has these ids. `submit` checks it too, and answers with a refusal. */
+  admits(senders: string[]): boolean
   submit(request: RunRequest<Data>): Submission<Data>
   /** Keeps text for the conversation's next run, and starts none. */
   addContext(note: ContextNote): Failure | undefined

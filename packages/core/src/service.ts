@@ -28,6 +28,8 @@ export interface Reservation {
 
 export interface Workhitch {
   readonly operator: Operator
+  /** Where this profile's journal is, out of a remote run's reach. It may not exist yet. */
+  readonly stateFolder: string
   /** Call it inside `ctx.effect`. Runs outlive the registration, so a row can be edited in mid-run. */
   register<Data, Message = never>(definition: NetworkDefinition<Data, Message>): () => Promise<void>
   /** Call it inside `ctx.effect`. */
@@ -36,6 +38,8 @@ export interface Workhitch {
   activeRun(agent: Agent): ActiveRun | undefined
   /** The id of the network that the agent, or the agent that delegated to it, works for. */
   networkOf(agent: Agent): string | undefined
+  /** Whether the row of the agent's network lists this other one in `shareToolsOf`. */
+  sharesToolsOf(agent: Agent, network: string): boolean
   /** Shows the state of a link that takes no work, and so is no network. */
   reportLink(id: string, status: LinkStatus): void
   /** Masks the value from now on in everything that is logged, stored or sent. */

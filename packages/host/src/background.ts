@@ -3,7 +3,29 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { Session, SessionId } from '@deepseek-ai/dsh-session'
 import { cancelTurn } from './agents.ts'
-import { type Job, optionalService } from './services.ts'
+import { type Job, optionalService, requiredService } from './services.ts'
+
+export interface JobRequest {
+  /** Begins the job's id. */
+  kind: string
+  label: string
+  owner: Agent | undefined
+  /** Resolves with what the agent reads as the job's output, also after the signal has aborted. */
+  work(this: void, signal: AbortSignal): Promise<string>
+}
+
+/** Starts a job that the agent can list, read and kill, and hears the end of. Returns its id. */
+export function startJob(ctx: Context, { kind, label, owner, work }: JobRequest): string {
+  const run = (): object => {
+    const killed = new AbortController()
+    const done = work(killed.signal).then(output => ({
+      status: killed.signal.aborted ? 'killed' : 'completed',
+      output,
+    }))
+    return { done, cancel: () => killed.abort() }
+  }
+  return requiredService(ctx, 'jobs').start({ kind, label, owner: owner && jobCaller(ctx, owner), run })
+}
 
 export function hasBackgroundWork(ctx: Context, agent: Agent): boolean {
   return liveJobs(ctx, agent).length > 0 || subagentsOf(ctx, agent).length > 0

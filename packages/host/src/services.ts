@@ -3,7 +3,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, ModelSelection } from '@deepseek-ai/dsh-agent'
 import type { Session, SessionEvent, SessionHeader } from '@deepseek-ai/dsh-session'
-import type { QuestionAnswers, QuestionPrompt } from './prompts.ts'
+import type { ApprovalOutcome, QuestionAnswers, QuestionPrompt } from './prompts.ts'
 
 export interface Job {
   id: string
@@ -33,7 +33,13 @@ interface Services {
   jobs: {
     list(caller: Agent | string): Job[]
     kill(id: string, caller: Agent | string, reason: string): unknown
+    start(job: { kind: string; label: string; owner?: Agent | string; run(): object }): string
     readAt?: unknown
+  }
+  approval: { request(prompt: object): Promise<ApprovalOutcome> }
+  fs: {
+    resolve(path: string, options: { cwd?: string; signal: AbortSignal }): Promise<object>
+    readBytes(target: object, signal: AbortSignal, maxBytes: number): Promise<Uint8Array>
   }
   sessionPersistence:
     | { stat?: undefined; inspect(id: string): Promise<{ meta: SessionHeader; events: readonly SessionEvent[] }> }

@@ -9,7 +9,7 @@ const DEFAULT_BACKOFF: Backoff = { initialMs: 1000, maxMs: 30_000 }
 const STABLE_AFTER_MS = 10_000
 
 export interface Attempt {
-  /** Aborted when the link is stopped, and once the attempt has ended. */
+  /** Aborted when the link is stopped or told to reconnect, and once the attempt has ended. */
   readonly signal: AbortSignal
   /** Says that the link can carry work. Call it again with a note for trouble that leaves it usable. */
   ready(note?: { cause: string; remedy: string }): void
@@ -28,6 +28,8 @@ export interface ReconnectOptions {
 export interface KeptLink {
   /** Ends the present wait, which after a fatal error has no other end. Call it when a credential changes. */
   retryNow(): void
+  /** Aborts the attempt in progress, for trouble that it cannot see itself. The next one follows as after any fault. */
+  reconnect(cause: string): void
   /** Resolves when the attempt in progress has ended. No status is reported after the call. */
   stop(): Promise<void>
 }
@@ -61,7 +63,7 @@ export function keepConnected(options: ReconnectOptions): KeptLink {
         },
       })
     } catch (thrown) {
-      error = thrown
+      error = signal.aborted ? signal.reason : thrown
     }
     attempt.abort()
     return { error, upMs: readyAtMs === undefined ? 0 : performance.now() - readyAtMs }
@@ -100,6 +102,7 @@ export function keepConnected(options: ReconnectOptions): KeptLink {
       retryAsked = true
       wake?.()
     },
+    reconnect: cause => attempt?.abort(new LinkError(cause)),
     stop() {
       stopped = true
       attempt?.abort()

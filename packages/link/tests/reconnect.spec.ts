@@ -53,6 +53,15 @@ describe('keepConnected', () => {
     expect(link.startedAtMs.map(ms => Math.round(ms / 100) * 100)).toEqual([0, 1000, 3000, 64_000])
   })
 
+  it('ends a connection for a cause from outside it, and tries again', async () => {
+    const link = linkPlaying(({ ready, signal }) => (ready(), new Promise((_, reject) => (signal.onabort = reject))))
+    await pass(0)
+    link.reconnect('the token has changed')
+    await pass(1000)
+    expect(link.states()).toEqual(['connecting', 'ready', 'retrying', 'ready'])
+    expect(link.statuses[2].cause).toBe('the token has changed')
+  })
+
   it('waits out a Retry-After', async () => {
     const link = linkPlaying(fails(new LinkError('busy', { retryAfterMs: 20_000 })))
     await pass(22_000)

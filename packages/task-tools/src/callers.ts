@@ -32,6 +32,7 @@ export function followCallers(ctx: Context, onTurn: (agent: Agent) => void): (ag
     const root = agents.get(rootId)
     if (root && belongsTo(localTurns.get(root))) return { kind: 'local', isSubagent }
     const run = root && workhitch.activeRun(root)?.run
-    return { kind: 'remote', isSubagent, network, run: belongsTo(run?.startedAtMs) ? run : undefined }
+    const sharesToolsOf = (other: string): boolean => workhitch.sharesToolsOf(agent, other)
+    return { kind: 'remote', isSubagent, network, sharesToolsOf, run: belongsTo(run?.startedAtMs) ? run : undefined }
   }
 }

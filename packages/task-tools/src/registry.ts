@@ -3,15 +3,23 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { ToolDefinition, ToolExecution } from '@deepseek-ai/dsh-tools'
 import type { Run } from '@workhitch/dsh-core'
+import { requestApproval } from '@workhitch/dsh-host'
 import { Redactor, Reporter } from '@workhitch/dsh-link'
 import { followCallers } from './callers.ts'
-import { type Caller, clashOf, isFor } from './policy.ts'
+import { type Caller, clashOf, declarationsFor, isFor } from './policy.ts'
 import type { Declaration, TaskTools } from './service.ts'
 
 /** What is registered with DSH, and how to take it back. A string stands for the hiding of that name. */
 type Registered = Map<ToolDefinition | string, () => void>
 
+const NOT_APPROVED = {
+  rejected: "its approval was denied, by a person or by this session's approval policy",
+  cancelled: 'nobody gave its approval in time',
+  unavailable: 'it needs approval, and nobody can be asked here',
+}
+
 export class Registry implements TaskTools {
+  readonly #ctx: Context
   readonly #agents: Context['agents']
   readonly #tools: Context['tools']
   readonly #callerOf: (agent: Agent) => Caller
@@ -23,6 +31,7 @@ export class Registry implements TaskTools {
   readonly #ofAgent = new WeakMap<Agent, Registered>()
 
   constructor(ctx: Context) {
+    this.#ctx = ctx
     this.#agents = ctx.agents
     this.#tools = ctx.tools
     this.#callerOf = followCallers(ctx, agent => this.#equip(agent))
@@ -47,6 +56,17 @@ export class Registry implements TaskTools {
     return caller?.kind === 'remote' ? caller.run : undefined
   }
 
+  async requireApproval(exec: ToolExecution, reason: string): Promise<void> {
+    const outcome = await requestApproval(this.#ctx, exec, reason)
+    if (outcome !== 'allowed-once') throw new Error(`${exec.name} was not run: ${NOT_APPROVED[outcome]}.`)
+  }
+
+  /** Two rows of one network give the same guidance, and it is said once. */
+  guidanceFor(agent: Agent): string {
+    const declarations = declarationsFor(this.#declarations, this.#callerOf(agent))
+    return [...new Set(declarations.flatMap(({ guidance }) => guidance ?? []))].join('\n\n')
+  }
+
   close(): void {
     this.#declarations.clear()
     this.#equipAll()
@@ -65,9 +85,8 @@ export class Registry implements TaskTools {
     }
   }
 
-  /** By name. Only local turns can be offered two tools of one name, and they get the older. */
   #toolsFor(caller: Caller): Map<string, ToolDefinition> {
-    const tools = [...this.#declarations].flatMap(declaration => (isFor(declaration, caller) ? declaration.tools : []))
+    const tools = declarationsFor(this.#declarations, caller).flatMap(declaration => declaration.tools)
     return new Map(tools.toReversed().map(tool => [tool.name, tool]))
   }
 

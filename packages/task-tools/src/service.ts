@@ -9,7 +9,9 @@ export interface Declaration {
   tools: ToolDefinition[]
   /** Roles as the network's server delivers them. `any` includes runs without a role. */
   roles: string[] | 'any'
-  /** The id of the one network whose runs get the tools. Unset: every network. */
+  /** A short, constant part of the system prompt, for the agents that get the tools. */
+  guidance?: string
+  /** The network whose runs get the tools; with roles `any`, also those that share its tools. Unset: every network. */
   network?: string
   /** Also for the subagents that such a run starts, until it ends. */
   subagents?: boolean
@@ -22,6 +24,8 @@ export interface TaskTools {
   declare(declaration: Declaration): () => void
   /** The run that a call is made for, by its agent or a subagent. A local call has none. */
   runOf(exec: Pick<ToolExecution, 'agent'>): Run | undefined
+  /** Shows the call to a person, on the run's network or locally. Throws unless they allow it. */
+  requireApproval(exec: ToolExecution, reason: string): Promise<void>
 }
 
 declare module '@deepseek-ai/cordis' {
