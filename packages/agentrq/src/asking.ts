@@ -1,6 +1,7 @@
 // Puts the interaction bridge's requests before the person: approvals as cards, questions as forms or in the thread.
 import type { Context } from '@deepseek-ai/cordis'
-import type { Approval, Attempt, Channel, Request, Unshowable } from '@workhitch/dsh-interactions'
+import type { Approval, Attempt, Request, Unshowable } from '@workhitch/dsh-interactions'
+import { type AttachedDisplay, attachDisplay } from '@workhitch/dsh-kit'
 import type { McpClient } from '@workhitch/dsh-mcp-bridge'
 import * as z from 'zod'
 import { answerFrom, formFor } from './form.ts'
@@ -28,60 +29,42 @@ export interface AskingParts {
 
 export class Asking {
   readonly #parts: AskingParts
-  /** Undefined while the profile has no interaction bridge. */
-  #channel: Channel<RunData> | undefined
-  #isReady = false
+  readonly channel: AttachedDisplay<RunData>
 
-  constructor(parts: AskingParts) {
+  constructor(ctx: Context, rowId: string, parts: AskingParts) {
     this.#parts = parts
-  }
-
-  /** Returns the disposer. */
-  attach(ctx: Context, rowId: string): () => Promise<void> {
-    const fiber = ctx.inject(['workhitchInteractions'], scope => {
-      scope.effect(() => {
-        const channel = (this.#channel = scope.workhitchInteractions.attach<RunData>({
-          network: rowId,
-          limits: { questions: 1 },
-          canShow: kind => kind !== 'plan-review',
-          show: (request, attempt) => this.#show(request, attempt),
-          // The server cannot withdraw a card, and would take a late answer without a word.
-          clear: async (request, { reason }) => {
-            const text = TIMED_OUT[request.kind === 'approval' ? 'approval' : 'question']
-            if (reason === 'timed-out') this.#post(request, `${request.id}-closed`, notice(text))
-          },
-        }))
-        channel.setReady(this.#isReady)
-        return () => channel.detach()
-      })
+    this.channel = attachDisplay<RunData>(ctx, {
+      network: rowId,
+      limits: { questions: 1 },
+      canShow: kind => kind !== 'plan-review',
+      show: (request, attempt) => this.#show(request, attempt),
+      // The server cannot withdraw a card, and would take a late answer without a word.
+      clear: async (request, { reason }) => {
+        const text = TIMED_OUT[request.kind === 'approval' ? 'approval' : 'question']
+        if (reason === 'timed-out') this.#post(request, `${request.id}-closed`, notice(text))
+      },
     })
-    return () => fiber.dispose()
-  }
-
-  setReady(isReady: boolean): void {
-    this.#isReady = isReady
-    this.#channel?.setReady(isReady)
   }
 
   onVerdict(params: unknown): void {
     const verdict = Verdict.safeParse(params).data
-    if (verdict) this.#channel?.answer(verdict.request_id, { kind: 'decision', allow: verdict.behavior === 'allow' })
+    if (verdict) this.channel.answer(verdict.request_id, { kind: 'decision', allow: verdict.behavior === 'allow' })
   }
 
   /** Takes a thread's messages in order. Only one that was written after the question can answer it. */
   isPartOfQuestion(taskId: string, message: ThreadMessage): boolean {
     const { records } = this.#parts
-    const open = this.#channel?.waiting().filter(({ kind, run }) => kind === 'questions' && run.conversation === taskId)
+    const open = this.channel.waiting().filter(({ kind, run }) => kind === 'questions' && run.conversation === taskId)
     if (isFromAgent(message)) {
-      const asked = open?.find(request => isSameText(message.text, request.text))
+      const asked = open.find(request => isSameText(message.text, request.text))
       if (asked) records.update(taskId, { askedRequest: asked.id })
       return asked !== undefined
     }
-    const request = open?.find(({ id }) => id === records.get(taskId)?.askedRequest)
+    const request = open.find(({ id }) => id === records.get(taskId)?.askedRequest)
     if (!request) return false
-    const receipt = this.#channel?.answer(request.id, { kind: 'text', text: message.text })
+    const receipt = this.channel.answer(request.id, { kind: 'text', text: message.text })
     // Files reach the agent only with a message of their own.
-    return receipt?.status === 'accepted' && !message.attachments?.length
+    return receipt.status === 'accepted' && !message.attachments?.length
   }
 
   async #show(request: Request<RunData>, { earlier, signal }: Attempt): Promise<void | Unshowable> {
@@ -98,7 +81,7 @@ export class Asking {
     const form = { taskId, mode: 'form', ...formFor(question), timeoutSeconds }
     try {
       const result = await workspace.call('elicit', form, { signal, timeoutMs: ELICIT_TIMEOUT_MS })
-      this.#channel?.answer(request.id, answerFrom(question, result))
+      this.channel.answer(request.id, answerFrom(question, result))
     } catch (error) {
       if (error instanceof Refusal && error.isFinal) return { unshowable: error.message }
       throw error

@@ -1,9 +1,9 @@
 // Builds a run from a task or a message: its text for the model, with its files already on disk.
 import type { RunRequest } from '@workhitch/dsh-core'
+import { framed } from '@workhitch/dsh-kit'
 import { describeError } from '@workhitch/dsh-link'
 import { McpError } from '@workhitch/dsh-mcp-bridge'
 import type { AgentRqNetwork, RunData } from './outgoing.ts'
-import { framed } from './prompt.ts'
 import { newSessionId, type Sessions } from './sessions.ts'
 import type { Attachment, Task, ThreadMessage } from './task.ts'
 import type { Workspace } from './workspace.ts'
@@ -40,10 +40,10 @@ export class Briefing {
     const files = [...(showsTask ? task.attachments : []), ...messages.flatMap(message => message.attachments ?? [])]
     const parts = [
       `Task id: ${task.id}`,
-      mission && framed('workspace', mission),
-      showsTask && framed('task', task.text + (this.#network.cursors.get(eventNoteOf(task.id)) ?? '')),
-      ...messages.map(message => framed('message', message.text)),
-      files.length > 0 && framed('files', await this.#fetchAll(task.id, sessionId, files)),
+      mission && framed('agentrq_workspace', mission),
+      showsTask && framed('agentrq_task', task.text + (this.#network.cursors.get(eventNoteOf(task.id)) ?? '')),
+      ...messages.map(message => framed('agentrq_message', message.text)),
+      files.length > 0 && framed('agentrq_files', await this.#fetchAll(task.id, sessionId, files)),
       remark,
     ]
     return {

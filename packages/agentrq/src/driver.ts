@@ -26,7 +26,7 @@ export function startDriver(ctx: Context, row: Row, network: AgentRqNetwork): Ne
   const sessions = new Sessions(ctx, network)
   const briefing = new Briefing(network, workspace, sessions)
   const parts = { network, client, workspace, records, sessions, briefing }
-  const asking = new Asking(parts)
+  const asking = new Asking(ctx, row.id, parts)
   const threads = new Threads({ ...parts, isPartOfQuestion: (id, message) => asking.isPartOfQuestion(id, message) })
   const outbox = new Outbox({ ...parts, threads })
   const callForModel = modelCalls({
@@ -48,7 +48,7 @@ export function startDriver(ctx: Context, row: Row, network: AgentRqNetwork): Ne
   const connection = new Connection(client, settings, {
     onStatus(status) {
       network.setStatus(status)
-      asking.setReady(status.state === 'ready')
+      asking.channel.setReady(status.state === 'ready')
     },
     onOpen: () => intake.onNewStream({ pulls: settings.catchUpOnStart }),
     onPing: () => intake.onPing(),
@@ -58,7 +58,6 @@ export function startDriver(ctx: Context, row: Row, network: AgentRqNetwork): Ne
       if (push) intake.onPush(push)
     },
   })
-  const detach = asking.attach(ctx, row.id)
   const state = (): { configured: boolean; connected: boolean } => ({
     configured: settings.deliverPushes,
     connected: connection.isReady,
@@ -78,7 +77,7 @@ export function startDriver(ctx: Context, row: Row, network: AgentRqNetwork): Ne
     },
     async stop() {
       removeTool()
-      await Promise.all([connection.stop(), detach(), server.close()])
+      await Promise.all([connection.stop(), asking.channel.detach(), server.close()])
       await threads.settled()
     },
   }

@@ -1,4 +1,4 @@
-// What the model reads of a task. A person's text can neither close its frame nor open another.
+// What the model reads of a task.
 
 export const INSTRUCTIONS = `You work on one task of an AgentRQ workspace, for a person who cannot see your machine.
 The task comes in <agentrq_task>, the workspace's mission in <agentrq_workspace>, and the person's messages in <agentrq_message>.
@@ -8,11 +8,3 @@ The last message of each of your turns is posted in the task's thread, and earli
 If you end a turn without completing the task, it waits for the person's reply.`
 
 export const STATUS_CHECK = 'The task has been ongoing without you. Say briefly where it stands, and go on if you can.'
-
-type Tag = 'task' | 'workspace' | 'message' | 'files'
-
-export function framed(tag: Tag, text: string): string {
-  // Only what looks like one of our tags is escaped, so that code and markup arrive as they were written.
-  const inert = text.replaceAll(/<(?=[\s/]{0,16}agentrq_)/gi, '&lt;')
-  return `<agentrq_${tag}>\n${inert}\n</agentrq_${tag}>`
-}

@@ -1,8 +1,7 @@
 // The MCP client for one workspace, with the tools and the prompt section that follow from what the server offers.
 import type { Context } from '@deepseek-ai/cordis'
-import { launchVariable } from '@workhitch/dsh-host'
+import { openEgress } from '@workhitch/dsh-kit/net'
 import { LinkError } from '@workhitch/dsh-link'
-import { Egress } from '@workhitch/dsh-link/net'
 import { type Catalog, McpClient, McpError, ToolBridge, type ToolCaller } from '@workhitch/dsh-mcp-bridge'
 import { type Row, URL_VARIABLE } from './config.ts'
 import { generationOf } from './dialect.ts'
@@ -24,7 +23,7 @@ export interface Server {
 export function openServer(ctx: Context, row: Row, settings: Settings, call: ToolCaller): Server {
   const { url, token, allowedRanges, serverName } = settings
   for (const secret of settings.secrets) ctx.workhitch.addSecret(secret)
-  const egress = new Egress({ endpoints: [url], allowedRanges, variable: name => launchVariable(ctx, name) })
+  const egress = openEgress(ctx, url, allowedRanges)
   const bridge = new ToolBridge(ctx, { serverName, call })
   let catalog: Catalog | undefined
   const removeGuidance = settings.guidance ? addGuidance(ctx, row, () => catalog) : undefined

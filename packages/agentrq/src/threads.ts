@@ -1,9 +1,10 @@
 // Brings the worker in line with one task, whatever was missed: its status, its new messages, its deletion.
 // Each step can be repeated, because the cursor moves only after a run is stored and run ids come from the thread.
 import { randomUUID } from 'node:crypto'
+import { framed } from '@workhitch/dsh-kit'
 import { type Briefing, eventNoteOf } from './briefing.ts'
 import { type AgentRqNetwork, notice } from './outgoing.ts'
-import { framed, STATUS_CHECK } from './prompt.ts'
+import { STATUS_CHECK } from './prompt.ts'
 import type { Cue } from './pushes.ts'
 import type { Records, TaskRecord } from './records.ts'
 import type { Sessions } from './sessions.ts'
@@ -141,7 +142,7 @@ export class Threads {
       if (this.#parts.isPartOfQuestion(thread.id, message)) records.update(thread.id, { cursor })
       else if (isFromAgent(message) || network.findRun(runId)) continue
       else if (asContext) {
-        const text = framed('message', message.text)
+        const text = framed('agentrq_message', message.text)
         network.addContext({ id: runId, conversation: thread.id, text, senders: [message.sender] })
       } else {
         const { status = '' } = records.get(thread.id) ?? {}

@@ -1,8 +1,7 @@
 // One Bot, kept connected. Everything that is costly to load hangs off this module.
 import type { Context } from '@deepseek-ai/cordis'
-import { launchVariable } from '@workhitch/dsh-host'
+import { openEgress } from '@workhitch/dsh-kit/net'
 import { type Attempt, describeError, keepConnected, LinkError, parseEndpoint, Redactor } from '@workhitch/dsh-link'
-import { Egress } from '@workhitch/dsh-link/net'
 import { type BotSession, BotStore } from './bot-store.ts'
 import type { Config } from './config.ts'
 import type { Uplink } from './connection.ts'
@@ -45,7 +44,7 @@ export function startBot(ctx: Context, row: string, config: Config, consumer: Re
     if (stored) addSecret(stored.botToken)
     const endpoint = await endpointFor(settings, store, stored)
     const { allowedRanges } = settings
-    const egress = new Egress({ endpoints: [endpoint], allowedRanges, variable: name => launchVariable(ctx, name) })
+    const egress = openEgress(ctx, endpoint, allowedRanges)
     return { server: { endpoint, egress, settings, store, addSecret }, stored }
   }
 

@@ -4,7 +4,7 @@ import { setImmediate as nextTick } from 'node:timers/promises'
 import type { BcnReply } from '@workhitch/dsh-bcn-transport'
 import { type Attachments, linksOf } from './attachments.ts'
 import type { ChatAbort, ChatMessage } from './downlinks.ts'
-import { bodyOf, framed } from './prompt.ts'
+import { bodyOf, framedChat } from './prompt.ts'
 import { accepted, refused } from './replies.ts'
 import { roleOf } from './roles.ts'
 import type { BcnNetwork } from './run-data.ts'
@@ -37,7 +37,7 @@ export function send({ rowId, network, attachments }: Inbox, frameId: string, ch
       conversation,
       sessionId: sessionIdOf(rowId, conversation),
       title: `BCN: ${chat.session_context?.message?.trim() || body || names.join(', ')}`,
-      text: framed('bcn_message', chat, names),
+      text: framedChat('bcn_message', chat, names),
       role: roleOf(chat),
       senders: sendersOf(chat),
       isFromBot: isFromBot(chat),
@@ -52,7 +52,7 @@ export function send({ rowId, network, attachments }: Inbox, frameId: string, ch
 export function inject({ network, attachments }: Inbox, frameId: string, chat: ChatMessage): BcnReply {
   const links = linksOf(chat)
   if (!bodyOf(chat) && links.length === 0) return EMPTY
-  const text = framed(
+  const text = framedChat(
     'bcn_overheard',
     chat,
     links.map(link => link.name),

@@ -2,7 +2,7 @@
 import type { Context, Fiber } from '@deepseek-ai/cordis'
 import type { BcnConsumer, BcnTransport } from '@workhitch/dsh-bcn-transport'
 import type { NetworkDriver } from '@workhitch/dsh-core'
-import type { Channel } from '@workhitch/dsh-interactions'
+import { type AttachedDisplay, attachDisplay } from '@workhitch/dsh-kit'
 import { Attachments } from './attachments.ts'
 import { abort, type Inbox, inject, send } from './chat.ts'
 import { ChatAbort, ChatHistory, ChatMessage, InteractionResolve } from './downlinks.ts'
@@ -25,7 +25,8 @@ export async function startDriver(
   const routings = openRoutings(network)
   const attachments = new Attachments(network, (...request) => handle.download(...request))
   const inbox: Inbox = { rowId, network, attachments }
-  let channel: Channel<RunData> | undefined
+  let channel: AttachedDisplay<RunData> | undefined
+  let tools: (Fiber & PromiseLike<Fiber>) | undefined
 
   const onRequest: BcnConsumer['onRequest'] = ({ id, method, params }) => {
     switch (method) {
@@ -54,22 +55,14 @@ export async function startDriver(
     },
     load: () => network.openRuns().length,
   })
-  const optionalParts: (Fiber & PromiseLike<Fiber>)[] = []
   const stop = async (): Promise<void> => {
-    await Promise.all([...optionalParts.map(part => part.dispose()), attachments.stop(), handle.close()])
+    await Promise.all([tools?.dispose(), channel?.detach(), attachments.stop(), handle.close()])
   }
 
   try {
     attachments.resume()
-    // Either package may be missing, or come and go.
-    optionalParts.push(
-      ctx.inject(['workhitchTaskTools'], scope => declareTools(scope, rowId, uplink, routings)),
-      ctx.inject(['workhitchInteractions'], scope => {
-        const attached = (channel = scope.workhitchInteractions.attach(displayOf(rowId, uplink)))
-        scope.effect(() => () => attached.detach())
-        attached.setReady(uplink.connection !== undefined)
-      }),
-    )
+    tools = ctx.inject(['workhitchTaskTools'], scope => declareTools(scope, rowId, uplink, routings))
+    channel = attachDisplay(ctx, displayOf(rowId, uplink))
   } catch (error) {
     // The row may have begun to unload meanwhile. A Bot that was left open could never be opened again.
     await stop()
@@ -79,7 +72,7 @@ export async function startDriver(
   return {
     async prepare(run) {
       // A run that was queued before the row loaded must not begin without its tools.
-      await Promise.all(optionalParts)
+      await Promise.all([tools, channel.attached()])
       return attachments.describe(run)
     },
     onRunEvent(run, event) {

@@ -1,4 +1,5 @@
 // What the model reads of a BCN message. A sender's text can neither close its frame nor open another.
+import { framed } from '@workhitch/dsh-kit'
 import type { ChatMessage } from './downlinks.ts'
 import { NO_REPLY } from './silence.ts'
 
@@ -20,7 +21,7 @@ export function bodyOf({ message }: ChatMessage): string {
     .trim()
 }
 
-export function framed(tag: 'bcn_message' | 'bcn_overheard', chat: ChatMessage, fileNames: string[]): string {
+export function framedChat(tag: 'bcn_message' | 'bcn_overheard', chat: ChatMessage, fileNames: string[]): string {
   // `session_context.message` repeats the body, and would be paid for twice.
   const group = chat.session_context && { ...chat.session_context, message: undefined }
   const { bcs_group_id, bcs_session_id, channel, tags } = chat
@@ -29,7 +30,7 @@ export function framed(tag: 'bcn_message' | 'bcn_overheard', chat: ChatMessage, 
     { bcs_group_id, bcs_session_id, channel, group_context: group, tags, attachments },
     withoutNulls,
   )
-  return `<bcn_context>\n${inert(context)}\n</bcn_context>\n<${tag}>\n${inert(bodyOf(chat))}\n</${tag}>`
+  return `${framed('bcn_context', context)}\n${framed(tag, bodyOf(chat))}`
 }
 
 /** The sender's text in a message that this plugin or the official one has framed. */
@@ -39,12 +40,7 @@ export function unframed(text: string): string {
 }
 
 export function framedFiles(files: object[]): string {
-  return `<bcn_attachments>\n${files.map(file => inert(JSON.stringify(file))).join('\n')}\n</bcn_attachments>`
-}
-
-/** Escapes only what looks like one of our tags, so that code and markup reach the model as they were written. */
-function inert(text: string): string {
-  return text.replaceAll(/<(?=[\s/]{0,16}bcn_)/gi, '&lt;')
+  return framed('bcn_attachments', files.map(file => JSON.stringify(file)).join('\n'))
 }
 
 function withoutNulls(_key: string, value: unknown): unknown {

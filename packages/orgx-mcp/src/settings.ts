@@ -1,7 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { launchVariable } from '@workhitch/dsh-host'
+import { type Egress, openEgress } from '@workhitch/dsh-kit/net'
 import { parseHttpUrl } from '@workhitch/dsh-link'
-import { Egress } from '@workhitch/dsh-link/net'
 import { durationMs, list, parseRow } from '@workhitch/dsh-link/settings'
 import * as z from 'zod'
 import { type Config, givenValues } from './config.ts'
@@ -22,6 +21,6 @@ export function resolveSettings(ctx: Context, row: string, config: Config): Sett
   // The server's own address, or the endpoint with a trailing slash, means the endpoint.
   url.pathname = url.pathname.replace(/\/$/, '').replace(/^\/?$/, '/mcp')
   const { allowedRanges } = values
-  const egress = new Egress({ endpoints: [url], allowedRanges, variable: name => launchVariable(ctx, name) })
+  const egress = openEgress(ctx, url, allowedRanges)
   return { ...values, url, egress }
 }

@@ -1,7 +1,7 @@
 // The bridge's requests as OrgX decisions, and a resolved decision as an answer.
 import type { Answer, Question, Request } from '@workhitch/dsh-interactions'
+import { clip } from '@workhitch/dsh-kit'
 import * as z from 'zod'
-import { clip } from './pieces.ts'
 import type { RunData } from './run-data.ts'
 
 export const MAX_OPTIONS = 10

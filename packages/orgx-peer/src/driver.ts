@@ -1,10 +1,10 @@
 // Joins the gateway to the core: dispatches go down; steps, receipts and questions go up.
 import type { Context } from '@deepseek-ai/cordis'
 import type { NetworkDriver } from '@workhitch/dsh-core'
-import { exportsTelemetry, launchVariable, onCredentialChange, readCredential } from '@workhitch/dsh-host'
-import type { Channel } from '@workhitch/dsh-interactions'
+import { exportsTelemetry, onCredentialChange, readCredential } from '@workhitch/dsh-host'
+import { type AttachedDisplay, attachDisplay } from '@workhitch/dsh-kit'
+import { openEgress } from '@workhitch/dsh-kit/net'
 import type { LinkStatus } from '@workhitch/dsh-link'
-import { Egress } from '@workhitch/dsh-link/net'
 import { attentionDisplay } from './attention.ts'
 import type { Config } from './config.ts'
 import { Connection } from './connection.ts'
@@ -27,7 +27,7 @@ const TELEMETRY_NOTE = {
 export function startDriver(ctx: Context, id: string, given: Config, network: OrgxNetwork): NetworkDriver<RunData> {
   const settings = resolveSettings(ctx, id, given)
   const { baseUrl, allowedRanges, workspaceRoot, presenceIntervalMs } = settings
-  const egress = new Egress({ endpoints: [baseUrl], allowedRanges, variable: name => launchVariable(ctx, name) })
+  const egress = openEgress(ctx, baseUrl, allowedRanges)
   // Remembered, because the last heartbeat goes out when DSH has already unloaded its credentials.
   let key: string | undefined
   const gateway = new Gateway(baseUrl, egress, async () => {
@@ -35,16 +35,17 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
     if (key) network.addSecret(key)
     return key
   })
-  let channel: Channel<RunData> | undefined
-  let isReachable = false
+  const channel: AttachedDisplay<RunData> = attachDisplay(
+    ctx,
+    attentionDisplay(id, gateway, (request, answer) => channel.answer(request.id, answer).status !== 'invalid'),
+  )
 
   // Runs from before a restart wait for the first socket, by when MCP has had its chance to bring the tools.
   network.setPaused(true)
   const connection: Connection = new Connection(gateway, settings, new Evidence(ctx, settings), {
-    onStatus(status, reachable) {
-      isReachable = reachable
+    onStatus(status, isReachable) {
       network.setStatus(withTelemetryNote(ctx, status), { delivers: isReachable })
-      channel?.setReady(isReachable)
+      channel.setReady(isReachable)
     },
     onSocket(socket) {
       reports.onSocket(socket)
@@ -63,18 +64,6 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
       connection.keyChanged()
     }),
   ]
-  const attention = ctx.inject(['workhitchInteractions'], scope => {
-    scope.effect(() => {
-      const display = attentionDisplay(
-        id,
-        gateway,
-        (request, answer) => own.answer(request.id, answer).status !== 'invalid',
-      )
-      const own: Channel<RunData> = (channel = scope.workhitchInteractions.attach(display))
-      own.setReady(isReachable)
-      return () => own.detach()
-    })
-  })
 
   return {
     // While the run was queued, an earlier one may have put a link in its directory's place.
@@ -91,7 +80,7 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
     },
     async stop() {
       for (const remove of listeners) remove()
-      await Promise.all([connection.stop(), attention.dispose()])
+      await Promise.all([connection.stop(), channel.detach()])
     },
   }
 }

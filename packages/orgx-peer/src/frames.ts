@@ -1,8 +1,8 @@
 // What the peer tells the gateway about a run, on the socket and in the receipt.
 import { relative, resolve } from 'node:path'
 import type { Ending, RunEvent, ToolCall } from '@workhitch/dsh-core'
+import { clip, piecesOf } from '@workhitch/dsh-kit'
 import { DRIVER } from './identity.ts'
-import { clip, piecesOf } from './pieces.ts'
 import type { OrgxRun } from './run-data.ts'
 
 /** What OrgX's own peers send at most. The gateway's limit is not published. */

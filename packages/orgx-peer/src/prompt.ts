@@ -1,4 +1,5 @@
 // What the model reads of a task. The task's text can neither close its frame nor open another.
+import { framed } from '@workhitch/dsh-kit'
 import type { Task } from './dispatch.ts'
 
 export const INSTRUCTIONS = `You carry out tasks that OrgX dispatches to this machine, each in a session of its own.
@@ -11,9 +12,5 @@ export function promptOf(runId: string, task: Task): string {
   const skills = skill_ids?.length ? ['Skills to honor:', ...skill_ids.map(id => `- ${id}`)].join('\n') : ''
   const body = [title, description, skills].filter(Boolean).join('\n\n')
   const context = JSON.stringify({ run_id: runId, workspace_id, initiative_id, workstream_id, task_id })
-  return `<orgx_context>\n${inert(context)}\n</orgx_context>\n<orgx_task>\n${inert(body)}\n</orgx_task>`
-}
-
-function inert(text: string): string {
-  return text.replaceAll(/<(?=[\s/]{0,16}orgx_)/gi, '&lt;')
+  return `${framed('orgx_context', context)}\n${framed('orgx_task', body)}`
 }

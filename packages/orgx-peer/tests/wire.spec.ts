@@ -1,19 +1,8 @@
 import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { receive } from '../src/dispatch.ts'
-import { clip, piecesOf } from '../src/pieces.ts'
 
 const SEEDED = { seed: 20270102, numRuns: 300 }
-
-it('cuts text into whole characters that fit and add up', async () => {
-  const texts = fc.string({ unit: fc.constantFrom('a', '\n', '🦩', '界'), maxLength: 80, size: 'max' })
-  const property = fc.property(texts, fc.integer({ min: 2, max: 20 }), (text, length) => {
-    const pieces = [...piecesOf(text, length)]
-    expect(pieces.join('')).toBe(text)
-    expect([...pieces, clip(text, length)].filter(piece => piece.length > length || !piece.isWellFormed())).toEqual([])
-  })
-  await fc.assert(property, SEEDED)
-})
 
 it('makes one run, or one refusal, of any dispatch that names its run', async () => {
   const field = good => fc.oneof(fc.constant(good), fc.jsonValue())

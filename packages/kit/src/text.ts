@@ -1,4 +1,13 @@
-// OrgX bounds its texts in UTF-16 units. No cut here falls inside a character.
+// Text on its way between a network and the model. Lengths are in UTF-16 units, and no cut falls inside a character.
+
+/**
+ * Puts others' text between tags such as `<chat_message>`. It can neither close that frame nor open another whose name
+ * begins with the same word. Nothing else is escaped, so code and markup reach the model as they were written.
+ */
+export function framed(tag: `${string}_${string}`, text: string): string {
+  const ownTags = new RegExp(`<(?=[\\s/]{0,16}${tag.slice(0, tag.indexOf('_'))}_)`, 'gi')
+  return `<${tag}>\n${text.replaceAll(ownTags, '&lt;')}\n</${tag}>`
+}
 
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${head(text, length - 1)}…`
