@@ -47,15 +47,15 @@ export function remoteWorkIsGuarded(it: Case): void {
   })
 
   it('starts no model call for a sender who is not allowed', {}, async (world, test) => {
-    const { sender } = world.far
+    const { sender, ignoresStrangers } = world.far
     if (sender === undefined) return test.skip('the network does not identify senders')
     await world.configure({ row: { allowFrom: [`${sender}0`] } })
-    const refused = await world.assign()
-    expect(await refused.ended()).toEqual(failed(/allowFrom/))
+    const refused = await (ignoresStrangers ? world.assignUnanswered() : world.assign())
+    if (!ignoresStrangers) expect(await refused.ended()).toEqual(failed(/allowFrom/))
 
     await world.configure({ row: { allowFrom: [` ${sender} `] } })
     await world.answerAnother()
 
-    expect(refused.script.starts).toBe(0)
+    expect([refused.script.starts, refused.assignment.endings().length]).toEqual([0, ignoresStrangers ? 0 : 1])
   })
 }

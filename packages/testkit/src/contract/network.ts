@@ -47,6 +47,8 @@ export interface FarSide {
   received(): string
   /** The id under which `assign` sends, where the network identifies senders. */
   sender?: string
+  /** A sender who is not allowed gets no reply, since the account is public. */
+  ignoresStrangers?: boolean
   /** The most runs that the network lets a worker have under way. */
   maxRunningRuns?: number
   /** Waiting work stays on the server, so the worker's queue never fills and nothing starts while it is offline. */

@@ -97,6 +97,13 @@ export class World implements AsyncDisposable {
     return this.assignWith('', ...steps)
   }
 
+  /** Work that is to have no ending. */
+  async assignUnanswered(): Promise<Job> {
+    const job = await this.assign()
+    this.#jobs.splice(this.#jobs.indexOf(job), 1)
+    return job
+  }
+
   /** With more text after the prompt. */
   assignWith(text: string, ...steps: Step[]): Promise<Job> {
     return this.#track(steps, prompt => this.far.assign(`${prompt} ${text}`.trim(), this.dsh))

@@ -40,6 +40,11 @@ export class WebUser implements Disposable {
     await this.#call('session.prompt', { sessionId, mode: 'queue', content: [{ type: 'text', text }] })
   }
 
+  /** The session's stored events with their cards, as the JSON text that the page is sent. */
+  history(sessionId: string): Promise<string> {
+    return this.#call('session.history', { sessionId })
+  }
+
   /** Waits for the session's first approval, and allows it. */
   async allow(sessionId: string): Promise<void> {
     const { rpcId, payload } = await until(`an approval of ${sessionId} in the browser`, () =>
@@ -57,13 +62,14 @@ export class WebUser implements Disposable {
     return this.#frames.filter(frame => frame.payload.type === 'approval/requested')
   }
 
-  #call(method: string, payload: object): Promise<void> {
+  #call(method: string, payload: object): Promise<string> {
     return this.#post(method, { type: 'client-request', rpcId: randomUUID(), method, payload })
   }
 
-  async #post(path: string, message: object): Promise<void> {
+  async #post(path: string, message: object): Promise<string> {
     const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(message) }
     const reply = await (await fetch(`${this.#origin}/api/${path}`, request)).text()
     if (!/"(ok|accepted)":true/.test(reply)) throw new Error(`The Web UI refused ${path}: ${reply}`)
+    return reply
   }
 }
