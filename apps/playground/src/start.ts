@@ -23,7 +23,8 @@ const homeEnvFile = join(home, '.env')
 const homeEnv = existsSync(homeEnvFile) ? parseEnv(readFileSync(homeEnvFile, 'utf8')) : {}
 const isSet = (name: string): boolean => Boolean((process.env[name] ?? homeEnv[name])?.trim())
 
-if (scenarios.some(scenario => scenario.variables.some(isSet))) await runWorker()
+const wanted = scenarios.filter(scenario => scenario.variables.some(isSet))
+if (wanted.length > 0) await runWorker()
 else explainSettings()
 
 function explainSettings(): void {
@@ -35,7 +36,7 @@ function explainSettings(): void {
 
 async function runWorker(): Promise<void> {
   const profileDir = join(home, 'profiles', PROFILE)
-  linkIntoProfile(profileDir, [localPackage('bundle')])
+  linkIntoProfile(profileDir, ['bundle', ...wanted.flatMap(scenario => scenario.cherryPicked ?? [])].map(localPackage))
   process.chdir(startDirectory())
   console.error(`Starting DSH in ${process.cwd()} with the profile ${profileDir}`)
   if (!isSet('DEEPSEEK_API_KEY')) await useScriptedModel()

@@ -1,0 +1,3 @@
+- insert:
+    - id: vk
+      name: '@workhitch/dsh-vk'
