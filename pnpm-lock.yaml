@@ -268,6 +268,42 @@ importers:
         specifier: workspace:*
         version: link:../../packages/testkit
 
+  examples/job-board:
+    devDependencies:
+      '@deepseek-ai/cordis':
+        specifier: 4.0.1
+        version: 4.0.1(@deepseek-ai/cordis-plugin-include@1.0.6)(@deepseek-ai/cordis-plugin-loader@1.0.2)
+      '@deepseek-ai/dsh':
+        specifier: 0.1.0-rc.8
+        version: 0.1.0-rc.8(81c1ebb352d405f60bdf25434b0f86ac)
+      '@deepseek-ai/schemastery':
+        specifier: 3.18.1
+        version: 3.18.1
+      '@types/node':
+        specifier: ^24
+        version: 24.19.5
+      '@workhitch/dsh-core':
+        specifier: workspace:*
+        version: link:../../packages/core
+      '@workhitch/dsh-kit':
+        specifier: workspace:*
+        version: link:../../packages/kit
+      '@workhitch/dsh-testkit':
+        specifier: workspace:*
+        version: link:../../packages/testkit
+      tsup:
+        specifier: 9.0.0
+        version: 9.0.0(postcss@8.5.35)(typescript@6.0.3)(yaml@2.9.1)
+      typescript:
+        specifier: 6.0.3
+        version: 6.0.3
+      vitest:
+        specifier: 5.1.2
+        version: 5.1.2(@opentelemetry/api@1.10.0)(@types/node@24.19.5)(vite@8.4.6(@types/node@24.19.5)(esbuild@0.28.2)(yaml@2.9.1))
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   packages/agentrq:
     devDependencies:
       '@deepseek-ai/cordis':
@@ -297,6 +333,9 @@ importers:
       '@workhitch/dsh-interactions':
         specifier: workspace:*
         version: link:../interactions
+      '@workhitch/dsh-kit':
+        specifier: workspace:*
+        version: link:../kit
       '@workhitch/dsh-link':
         specifier: workspace:*
         version: link:../link
@@ -333,6 +372,9 @@ importers:
       '@workhitch/dsh-interactions':
         specifier: workspace:*
         version: link:../interactions
+      '@workhitch/dsh-kit':
+        specifier: workspace:*
+        version: link:../kit
       '@workhitch/dsh-link':
         specifier: workspace:*
         version: link:../link
@@ -357,6 +399,9 @@ importers:
       '@workhitch/dsh-host':
         specifier: workspace:*
         version: link:../host
+      '@workhitch/dsh-kit':
+        specifier: workspace:*
+        version: link:../kit
       '@workhitch/dsh-link':
         specifier: workspace:*
         version: link:../link
@@ -511,6 +556,25 @@ importers:
         specifier: workspace:*
         version: link:../link
 
+  packages/kit:
+    dependencies:
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@deepseek-ai/cordis':
+        specifier: 4.0.1
+        version: 4.0.1(@deepseek-ai/cordis-plugin-include@1.0.6)(@deepseek-ai/cordis-plugin-loader@1.0.2)
+      '@workhitch/dsh-host':
+        specifier: workspace:*
+        version: link:../host
+      '@workhitch/dsh-interactions':
+        specifier: workspace:*
+        version: link:../interactions
+      '@workhitch/dsh-link':
+        specifier: workspace:*
+        version: link:../link
+
   packages/link:
     dependencies:
       '@types/ws':
@@ -580,6 +644,9 @@ importers:
       '@workhitch/dsh-host':
         specifier: workspace:*
         version: link:../host
+      '@workhitch/dsh-kit':
+        specifier: workspace:*
+        version: link:../kit
       '@workhitch/dsh-link':
         specifier: workspace:*
         version: link:../link
@@ -616,6 +683,9 @@ importers:
       '@workhitch/dsh-interactions':
         specifier: workspace:*
         version: link:../interactions
+      '@workhitch/dsh-kit':
+        specifier: workspace:*
+        version: link:../kit
       '@workhitch/dsh-link':
         specifier: workspace:*
         version: link:../link
@@ -683,6 +753,39 @@ importers:
       vitest:
         specifier: 5.1.2
         version: 5.1.2(@opentelemetry/api@1.10.0)(@types/node@24.19.5)(vite@8.4.6(@types/node@24.19.5)(esbuild@0.28.2)(yaml@2.9.1))
+
+  packages/vk:
+    devDependencies:
+      '@deepseek-ai/cordis':
+        specifier: 4.0.1
+        version: 4.0.1(@deepseek-ai/cordis-plugin-include@1.0.6)(@deepseek-ai/cordis-plugin-loader@1.0.2)
+      '@deepseek-ai/dsh-llm':
+        specifier: 0.1.0-rc.8
+        version: 0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-attachment@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-brand@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))(@deepseek-ai/dsh-brand@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1))(@deepseek-ai/dsh-timeout@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)))
+      '@deepseek-ai/dsh-tools':
+        specifier: 0.1.0-rc.8
+        version: 0.1.0-rc.8(ac9081d1e007de8a90a707560a8ae1c3)
+      '@deepseek-ai/schemastery':
+        specifier: 3.18.1
+        version: 3.18.1
+      '@workhitch/dsh-core':
+        specifier: workspace:*
+        version: link:../core
+      '@workhitch/dsh-interactions':
+        specifier: workspace:*
+        version: link:../interactions
+      '@workhitch/dsh-kit':
+        specifier: workspace:*
+        version: link:../kit
+      '@workhitch/dsh-task-tools':
+        specifier: workspace:*
+        version: link:../task-tools
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
 
 packages:
 

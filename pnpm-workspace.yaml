@@ -1,6 +1,7 @@
 packages:
   - packages/*
   - apps/*
+  - examples/*
 
 # DSH 0.1.0-rc.8 takes Cordis by caret range, and does not boot on the newest matches.
 overrides:

@@ -8,7 +8,7 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['{packages,apps}/*/tests/**/*.spec.ts'],
+    include: ['{packages,apps,examples}/*/tests/**/*.spec.ts'],
     // Tests wait on events, so these only bound a failure. Most of a test's time is DSH booting.
     testTimeout: 120_000,
     hookTimeout: 120_000,

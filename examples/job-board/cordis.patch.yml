@@ -1,0 +1,3 @@
+- insert:
+    - id: job-board
+      name: dsh-job-board
