@@ -1,11 +1,9 @@
-import { LinkError, parseHttpUrl } from '@workhitch/dsh-link'
+import { parseHttpUrl } from '@workhitch/dsh-link'
+import { durationMs, list, parseRow } from '@workhitch/dsh-link/settings'
 import * as z from 'zod'
 import { type Given, type Row, URL_VARIABLE } from './config.ts'
 
-const DAY_MS = 86_400_000
-
-const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false').default(true)
-const waitMs = (min: number): z.ZodType<number> => z.coerce.number().min(min).max(DAY_MS)
+const flag = z.boolean().default(true)
 
 export const schema = z.object({
   url: z.string("must be the MCP URL from the workspace's settings page"),
@@ -18,23 +16,19 @@ export const schema = z.object({
   deliverPushes: flag,
   catchUpOnStart: flag,
   guidance: flag,
-  requestTimeoutMs: waitMs(1000).default(30_000),
+  requestTimeoutMs: durationMs.default(30_000),
   // The server pings every 60 s.
-  silenceTimeoutMs: waitMs(1000).default(90_000),
+  silenceTimeoutMs: durationMs.default(90_000),
   reconnect: z
-    .strictObject({ initialDelayMs: waitMs(100).default(1000), maxDelayMs: waitMs(1000).default(30_000) })
+    .strictObject({ initialDelayMs: durationMs.default(1000), maxDelayMs: durationMs.default(30_000) })
     .prefault({}),
-  allowedRanges: z.union([z.array(z.string()), z.string().transform(line => line.split(','))]).default([]),
+  allowedRanges: list.default([]),
 } satisfies Record<keyof Given, unknown>)
 
 export type Settings = Omit<z.output<typeof schema>, 'url'> & { url: URL; secrets: string[] }
 
 export function parseSettings({ id, given }: Row): Settings {
-  const { data, error } = schema.safeParse(given)
-  if (error) {
-    const faults = error.issues.map(issue => `${issue.path.join('.')}: ${issue.message}`)
-    throw new LinkError(faults.join('; '), { remedy: `correct the row "${id}" in the profile's cordis.patch.yml` })
-  }
+  const data = parseRow(schema, given, id)
   const url = parseHttpUrl(data.url, `url (${URL_VARIABLE})`)
   // The server has no route for a trailing slash after the workspace's id.
   url.pathname = url.pathname.replace(/(?<!\/)\/+$/, '')
