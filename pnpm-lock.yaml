@@ -259,6 +259,12 @@ importers:
         specifier: 5.1.2
         version: 5.1.2(@opentelemetry/api@1.10.0)(@types/node@24.19.5)(vite@8.4.6(@types/node@24.19.5)(esbuild@0.28.2)(yaml@2.9.1))
 
+  apps/bench:
+    dependencies:
+      '@workhitch/dsh-testkit':
+        specifier: workspace:*
+        version: link:../../packages/testkit
+
   apps/playground:
     dependencies:
       '@deepseek-ai/dsh-home-paths':
