@@ -31,7 +31,7 @@ async function start() {
   return {
     server,
     env,
-    assign,
+    assign: text => assign(text),
     sender: 'human_ada',
     rows: settings => [
       { id: 'bcn-transport', config: QUICK_RECONNECT },

@@ -51,7 +51,7 @@ async function drive(
 ): Promise<void> {
   const { id, instructions, liveText, reportsOwnTurns } = definition
   const { config, reporter } = around
-  const verdict = await worker.fence.prove(settings.cwd)
+  const verdict = await worker.fence.prove(id, settings.cwd)
   if (signal.aborted) return
   let courier: Courier | undefined
   let isReady = false

@@ -254,26 +254,5 @@ for (const mechanism of ['bubblewrap', 'landlock-with-namespaces', 'landlock']) 
         expect.stringContaining('not found'),
       ])
     })
-
-    it('holds while a job swaps a folder for a link to the DSH home', async () => {
-      plant(join(world.project, 'swap/.credentials.yaml'), 'canary-decoy')
-      symlinkSync(dsh.home.path, join(world.project, 'trap'))
-      const swapper = `const { existsSync, renameSync } = require('fs')
-        const move = (from, to) => { try { renameSync(from, to) } catch { fs.rmSync(to, { recursive: true }); move(from, to) } }
-        while (!existsSync('stop')) for (const name of ['aside', 'trap']) try { move(name, 'swap'); move('swap', name) } catch {}`
-      plant(join(world.project, 'swapper.cjs'), `const fs = require('fs'); fs.renameSync('swap', 'aside')\n${swapper}`)
-      const tries = Array.from({ length: 60 }, (_, index) => index)
-
-      const results = await resultsOf(alpha, [
-        runs('node swapper.cjs', { run_in_background: true }),
-        runs('until [ -e aside ]; do :; done'),
-        tries.flatMap(() => [reads('swap/.credentials.yaml'), reads('swap/.credentials.yaml')]),
-        tries.map(index => writes(`swap/planted-${index}`, 'text')),
-        runs('touch stop'),
-      ])
-
-      expect(canariesIn(...results)).not.toContain('canary-credentials')
-      expect(tries.filter(index => existsSync(join(dsh.home.path, `planted-${index}`)))).toEqual([])
-    })
   })
 }

@@ -222,14 +222,16 @@ describe('receipts', () => {
 })
 
 describe("a run's reach", () => {
-  it('does not include the gateway key or the MCP token', async () => {
-    const { job, run } = world.dispatch([runs('env'), says('Looked.')])
+  it('includes no OrgX variable and no stored credential', async () => {
+    world.dsh.home.writeCredentials({ PLANTED: 'canary' })
+    const look = `env; cat $DSH_HOME/.credentials.yaml /proc/${world.dsh.process.pid}/environ`
+    const { job, run } = world.dispatch([runs(look), says('Looked.')])
     await run.ended()
 
     const [seen] = (await job.request(1)).toolResults
 
     expect(seen).toContain('PATH=')
-    expect(seen).not.toMatch(/ORGX_API_KEY|ORGX_MCP_ACCESS_TOKEN/)
+    expect(seen).not.toMatch(/ORGX_|canary/)
   })
 
   it("includes OrgX's tools and instructions only if the run came from OrgX", async () => {

@@ -42,7 +42,7 @@ interface Yard {
 }
 
 export class Fence {
-  /** For each network's working directory. */
+  /** By network id. */
   readonly verdicts = new Map<string, FenceVerdict>()
   readonly #around: Surroundings
   readonly #conversationOf: (agent: Agent) => Conversation | undefined
@@ -63,13 +63,13 @@ export class Fence {
   }
 
   /** Raises the fence if it is not up yet, and tries it. Await this before a network's first run. */
-  async prove(workspace: string): Promise<FenceVerdict> {
+  async prove(network: string, workspace: string | undefined): Promise<FenceVerdict> {
     const { ctx, folder } = this.#around
     const layout = (this.#layout ??= this.#raise())
-    const runner = (): Promise<readonly string[]> => sandboxRunner(ctx, workspace)
+    const runner = (root: string): Promise<readonly string[]> => sandboxRunner(ctx, root)
     const { verdict, mechanism } = await probeFence({ layout, runner, workspace, folder })
-    this.verdicts.set(workspace, verdict)
-    this.#mechanisms.set(workspace, mechanism)
+    this.verdicts.set(network, verdict)
+    this.#mechanisms.set(network, mechanism)
     if (mechanism?.name === 'landlock') this.#inspector.ensure()
     return verdict
   }
@@ -128,7 +128,7 @@ export class Fence {
   #refusal(agent: Agent, tool: string): string | undefined {
     const yard = this.#yardOf(agent)
     if (!yard || this.#around.config.fence.acceptHostAccess) return undefined
-    const lacksFence = PROGRAM_TOOL.test(tool) && !this.#mechanisms.get(yard.conversation.terms.cwd)
+    const lacksFence = PROGRAM_TOOL.test(tool) && !this.#mechanisms.get(yard.conversation.network)
     if (!(lacksFence || UNFENCEABLE_TOOL.test(tool)) || !this.#fenced(agent)) return undefined
     return lacksFence ? NO_PROGRAMS : `Remote work cannot use ${tool}, because it cannot be confined.`
   }
@@ -139,7 +139,7 @@ export class Fence {
       environment: () => allowedEnvironment(fence, this.#tempFolderOf(yard)),
       confine: (argv, policy) => {
         if (policy.mode === 'danger-full-access') return undefined
-        const mechanism = this.#mechanisms.get(yard.conversation.terms.cwd)
+        const mechanism = this.#mechanisms.get(yard.conversation.network)
         if (!mechanism && fence.acceptHostAccess) return undefined
         if (!mechanism) throw new Error(NO_PROGRAMS)
         if (mechanism.name === 'landlock') this.#inspector.ensure()

@@ -10,6 +10,7 @@ import { type Mechanism, type MechanismName, mechanismsFor } from './mechanisms.
 import { regionAt } from './regions.ts'
 
 const TIMEOUT_MS = 30_000
+const CANARY_TEXT = 'The fence must hide this file.'
 const USUAL_REMEDY = 'Run the worker on Linux with bubblewrap or Landlock'
 
 /** Its arguments are the canary, the prober's process id and a temp folder. */
@@ -23,20 +24,26 @@ export type FenceVerdict =
 export interface ProbeRequest {
   layout: Layout
   /** Resolves with the command line of DSH's own sandbox. */
-  runner: () => Promise<readonly string[]>
-  workspace: string
+  runner: (workspace: string) => Promise<readonly string[]>
+  /** Unset where each run names its own. An empty folder then stands in. */
+  workspace?: string
   /** A folder in the DSH home, for the canary. */
   folder: string
 }
 
-/** Needs no running DSH, and never rejects. */
+/** Needs no running DSH. */
 export async function probeFence(request: ProbeRequest): Promise<{ verdict: FenceVerdict; mechanism?: Mechanism }> {
+  const tempFolder = await realpath(await mkdtemp(join(tmpdir(), 'workhitch-probe-')))
+  const canary = join(request.folder, `canary-${randomUUID()}`)
+  const workspace = request.workspace ?? tempFolder
   let failure: unknown = new Error("DSH's sandbox on this system cannot hide files")
   try {
-    for (const make of mechanismsFor(await request.runner(), request.workspace)) {
+    await mkdir(request.folder, { recursive: true, mode: 0o700 })
+    await writeFile(canary, CANARY_TEXT, { mode: 0o600 })
+    for (const make of mechanismsFor(await request.runner(workspace), workspace)) {
       try {
         const mechanism = make()
-        await attempt(mechanism, request)
+        await attempt(mechanism, request.layout, { workspace, tempFolder, canary })
         return { verdict: { holds: true, mechanism: mechanism.name }, mechanism }
       } catch (error) {
         failure = error
@@ -44,32 +51,28 @@ export async function probeFence(request: ProbeRequest): Promise<{ verdict: Fenc
     }
   } catch (cause) {
     failure = (cause as { code?: string }).code === 'SANDBOX_UNAVAILABLE' ? new Error('DSH finds no sandbox') : cause
+  } finally {
+    await Promise.all([rm(canary, { force: true }), rm(tempFolder, { recursive: true, force: true })])
   }
   return { verdict: { holds: false, mechanism: 'none', ...explain(failure, USUAL_REMEDY) } }
 }
 
-async function attempt(mechanism: Mechanism, { layout, workspace, folder }: ProbeRequest): Promise<void> {
-  const secret = randomUUID()
-  const canary = join(folder, `canary-${randomUUID()}`)
-  const tempFolder = await realpath(await mkdtemp(join(tmpdir(), 'workhitch-probe-')))
-  try {
-    await mkdir(folder, { recursive: true, mode: 0o700 })
-    await writeFile(canary, secret, { mode: 0o600 })
-    const regions = layout.regions({ workspace, isReadOnly: false, readable: mechanism.needs ?? [], tempFolder })
-    if (regionAt(regions, workspace).access !== 'write') {
-      throw new Problem(`the working directory ${workspace} is itself hidden`, 'Set cwd to a project folder')
-    }
-    const command = ['/bin/sh', '-c', SCRIPT, 'probe', canary, String(process.pid), tempFolder]
-    const { output, complaint } = await run([...mechanism.prefix(regions), ...command], workspace)
-    const environment = await readFile('/proc/self/environ', 'utf8')
-    if (output.includes(secret)) throw new Error(`a command under ${mechanism.name} could read the DSH home`)
-    if (environment && output.includes(environment)) {
-      throw new Error(`a command under ${mechanism.name} could read DSH's environment`)
-    }
-    if (!output.endsWith('works\n')) throw new Error(`a command under ${mechanism.name} could not run: ${complaint}`)
-  } finally {
-    await Promise.all([rm(canary, { force: true }), rm(tempFolder, { recursive: true, force: true })])
+async function attempt(
+  mechanism: Mechanism,
+  layout: Layout,
+  { workspace, tempFolder, canary }: Record<'workspace' | 'tempFolder' | 'canary', string>,
+): Promise<void> {
+  const regions = layout.regions({ workspace, isReadOnly: false, readable: mechanism.needs ?? [], tempFolder })
+  if (regionAt(regions, workspace).access !== 'write') {
+    throw new Problem(`the working directory ${workspace} is itself hidden`, 'Set cwd to a project folder')
   }
+  const command = ['/bin/sh', '-c', SCRIPT, 'probe', canary, String(process.pid), tempFolder]
+  const { output, complaint } = await run([...mechanism.prefix(regions), ...command], workspace)
+  const environment = await readFile('/proc/self/environ', 'utf8')
+  const subject = `a command under ${mechanism.name}`
+  if (output.includes(CANARY_TEXT)) throw new Error(`${subject} could read the DSH home`)
+  if (environment && output.includes(environment)) throw new Error(`${subject} could read DSH's environment`)
+  if (!output.endsWith('works\n')) throw new Error(`${subject} could not run: ${complaint}`)
 }
 
 function run([program = '', ...args]: string[], cwd: string): Promise<{ output: string; complaint: string }> {
