@@ -65,6 +65,7 @@ export function startDriver(ctx: Context, row: Row, network: AgentRqNetwork): Ne
   const removeTool = ctx.tools.register(autopullTool(row.autopullTool, intake, state))
 
   return {
+    onResumed: () => intake.pull(),
     async deliver(delivery) {
       try {
         const refusal = await outbox.deliver(delivery)

@@ -83,7 +83,7 @@ export class Intake {
     void this.#withQueue(async () => {
       if (!this.#isPullDue || !this.#parts.isConnected()) return
       this.#isPullDue = false
-      while (this.isActive && this.#inHand().size < maxRunningRuns) {
+      while (this.isActive && this.#parts.network.takesWork() && this.#inHand().size < maxRunningRuns) {
         const head = await workspace.peek()
         if (!head || threads.hasOpenRun(head.id)) return
         await threads.inTurn(head.id, () => threads.sync(head.id, { cue: 'dequeued' }))

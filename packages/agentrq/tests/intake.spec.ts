@@ -151,6 +151,24 @@ it('starts nothing during a pause, and loses nothing', async () => {
   await configure({})
 })
 
+it('claims no task while the operator has paused it, and takes the next on resume', async () => {
+  const plugin = dsh.home.writePlugin(
+    'pauser',
+    `export const inject = ['workhitch']
+     export const apply = (ctx, { action }) => ctx.workhitch.operator[action]('agentrq')`,
+  )
+  const operator = action =>
+    dsh.setRows([{ id: 'agentrq', config: QUICK }, plugin, { id: 'pauser', config: { action } }])
+  await operator('pause')
+  const task = create(dsh.model.script(says('Taken.')))
+  await reconnecting(dsh, () => server.faults.cut())
+  await reconnecting(dsh, () => server.faults.cut())
+  expect(task.status).toBe('notstarted')
+
+  await operator('resume')
+  expect(await reaches(task, 'blocked')).toEqual(['Taken.'])
+})
+
 it('gives pull_now the next task, and does not run it as well', async () => {
   const [gate, pulled] = [hold(), dsh.model.script()]
   const task = create(dsh.model.script([gate, autopull('pull_now')], reportsToolResult()))

@@ -75,6 +75,7 @@ export function networkHandle(
       if (work) ledger.end(work, failures.cancelled)
       return work !== undefined
     },
+    takesWork: () => !worker.isHeldBack(id),
     findRun: runId => ledger.find(id, runId),
     openRuns: () => Array.from(ledger.open(id).values(), work => work.run).filter(run => !run.options.isSilent),
     sessionOf: conversation => journal.runs.sessionOf(id, conversation),

@@ -51,6 +51,8 @@ export interface NetworkDriver<Data = unknown, Message = never> {
    * Returned text is added to the run's message. A throw fails the run.
    */
   prepare?(run: Run<Data>, signal: AbortSignal): Promise<string | void>
+  /** The operator has ended a pause. */
+  onResumed?(): void
   onRunEvent?(run: Run<Data>, event: RunEvent): void
   /**
    * Sends one outbox entry. Called only while the link delivers, in order within a conversation.
@@ -150,6 +152,8 @@ export interface Network<Data = unknown, Message = never> {
     fileName: string,
     body: AsyncIterable<Uint8Array> | Uint8Array,
   ): Promise<string>
+  /** False while the operator has paused it or is draining the worker: leave waiting work on the server. */
+  takesWork(): boolean
   /** While paused, runs are accepted and none starts. */
   setPaused(paused: boolean): void
   /** Releases the conversation's agent and its background work as soon as no run needs it. Its history stays. */

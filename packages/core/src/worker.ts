@@ -59,11 +59,17 @@ export class Worker {
     this.#applyLimit(network)
   }
 
+  /** By the operator. */
+  isHeldBack(network: string): boolean {
+    return this.isDraining || this.journal.networks.isPaused(network)
+  }
+
   setPausedByOperator(network: string, isPaused: boolean): void {
     if (this.journal.networks.isPaused(network) === isPaused) return
     this.journal.networks.setPaused(network, isPaused)
     if (this.#attached.has(network)) this.#reportPause(network, isPaused)
     this.#applyLimit(network)
+    if (!isPaused) this.#attached.get(network)?.attachment.driver.onResumed?.()
   }
 
   /** Queued runs stay in the journal, and so does whatever cannot be delivered now. */
@@ -102,7 +108,7 @@ export class Worker {
 
   #applyLimit(network: string): void {
     const attached = this.#attached.get(network)
-    const mayStart = attached && !attached.isPaused && !this.isDraining && !this.journal.networks.isPaused(network)
+    const mayStart = attached && !attached.isPaused && !this.isHeldBack(network)
     this.runner.scheduler.setLimit(network, mayStart ? attached.attachment.terms.maxRunningRuns : 0)
   }
 
