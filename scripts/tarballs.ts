@@ -15,7 +15,10 @@ for (const stale of tarballs()) rmSync(stale)
 
 for (const manifest of globSync('packages/*/package.json', { cwd: root }).map(path => join(root, path))) {
   if ((JSON.parse(readFileSync(manifest, 'utf8')) as { private?: boolean }).private) continue
-  execFileSync('pnpm', ['pack', '--pack-destination', destination], { cwd: dirname(manifest) })
+  // `prepack` would build again what is built already.
+  execFileSync('pnpm', ['pack', '--config.ignore-scripts=true', '--pack-destination', destination], {
+    cwd: dirname(manifest),
+  })
 }
 
 console.log(tarballs().sort().join('\n'))

@@ -18,3 +18,6 @@
       name: '@workhitch/dsh/orgx-peer'
     - id: agentrq
       name: '@workhitch/dsh/agentrq'
+    # DSH loads a package's browser half only for a row that names the bare package.
+    - id: workhitch-console
+      name: '@workhitch/dsh'

@@ -72,6 +72,8 @@ function probes(ctx, network) {
       const agentOptions = ctx.get('agentDefaultModel').currentSelection()
       await ctx.agents.create({ sessionId, meta: { cwd: process.cwd() }, agentOptions })
     },
+    command: async (sessionId, line) =>
+      (await ctx.get('commands').execute(ctx.agents.get(sessionId), line, [], new AbortController().signal)).result,
     typeLocally: (sessionId, text) => ctx.agents.get(sessionId).followup(localMessage(text)),
     stopLocally: sessionId => ctx.agents.get(sessionId).cancel({ kind: 'user' }, { keepInbox: true }),
   }

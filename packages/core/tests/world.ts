@@ -124,7 +124,8 @@ export async function startWorld({
     model: dsh.model,
     journalPath: join(dsh.home.path, 'workhitch', options.profile ?? 'base', 'journal.db'),
     restart: (signal, launch) => dsh.restart(signal, launch).then(whenReady),
-    configure: changes => dsh.setRows(rowsFor(changes.core ?? core, { ...networks, ...changes.networks })),
+    configure: changes =>
+      dsh.setRows([...rowsFor(changes.core ?? core, { ...networks, ...changes.networks }), ...(changes.rows ?? [])]),
     [Symbol.asyncDispose]: () => resources.disposeAsync(),
   }
 }

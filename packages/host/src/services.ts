@@ -59,6 +59,23 @@ interface Services {
   profileContext: { name: string; home: string }
   loader: { await(): Promise<void>; entries(): Iterable<{ options: { name: string }; disabled: boolean }> }
   userQuestions: { ask: (prompt: QuestionPrompt) => Promise<QuestionAnswers>; registerProvider?: unknown }
+  connection: {
+    rpc: {
+      handle(
+        channel: string,
+        handler: (endpoint: string, payload: unknown) => Promise<unknown>,
+        options: { authority: 'loopback' },
+      ): unknown
+    }
+    fetch?: {
+      register(route: {
+        path: string
+        methods: string[]
+        requestBody: 'buffered'
+        fetch(request: Request): Promise<Response>
+      }): unknown
+    }
+  }
   credentials: {
     resolve(name: string): Promise<{ value: string; source: string } | undefined>
     describe(name: string): Promise<{ writable: boolean }>

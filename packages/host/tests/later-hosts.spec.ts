@@ -2,6 +2,7 @@
 import { Context } from '@deepseek-ai/cordis'
 import { expect, it } from 'vitest'
 import {
+  answerPage,
   currentProfile,
   followTurns,
   hasBackgroundWork,
@@ -12,6 +13,7 @@ import {
   relayedMessage,
   stopBackgroundWork,
 } from '../src/index.ts'
+import { callHost, showSession } from '../src/page.ts'
 
 function hostWith(services) {
   const ctx = new Context()
@@ -141,4 +143,28 @@ it('replaces the command line of a sandbox that answers with a promise, until it
   expect((await confine('local')).argv).toEqual(['usual', 'ls'])
   undo()
   expect((await confine('remote')).argv).toEqual(['usual', 'ls'])
+})
+
+it("answers the page under DSH's /api, and opens a session through the workspace", async () => {
+  const registered = Promise.withResolvers()
+  const opened = []
+  answerPage(hostWith({ webServer: {}, connection: { fetch: { register: registered.resolve } } }), 'sums', terms => {
+    if (terms.length === 0) throw new Error('nothing to add')
+    return terms[0] + terms[1]
+  })
+  const route = await registered.promise
+  const post = body => route.fetch(new Request(`http://localhost${route.path}`, { method: 'POST', body }))
+  async function call(channel, method, payload) {
+    const reply = await (await post(JSON.stringify({ type: 'client-request', rpcId: 'r', method, payload }))).json()
+    expect([`${channel}/${method}`, reply.type, reply.rpcId]).toEqual([route.path, 'server-response', 'r'])
+    return reply.result
+  }
+  const page = hostWith({ connection: { rpc: { call } }, uiWorkspace: { openSession: id => opened.push(id) } })
+
+  expect(route.path).toBe('/api/sums/call')
+  expect(await callHost(page, 'sums', [2, 3])).toBe(5)
+  await expect(callHost(page, 'sums', [])).rejects.toThrow('nothing to add')
+  expect((await post('{')).status).toBe(400)
+  showSession(page, 's')
+  expect(opened).toEqual(['s'])
 })

@@ -12,7 +12,7 @@ export interface Attempt {
   /** Aborted when the link is stopped or told to reconnect, and once the attempt has ended. */
   readonly signal: AbortSignal
   /** Says that the link can carry work. Call it again with a note for trouble that leaves it usable. */
-  ready(note?: { cause: string; remedy: string }): void
+  ready(note?: { cause: string; remedy?: string }): void
 }
 
 export interface ReconnectOptions {

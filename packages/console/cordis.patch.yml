@@ -1,0 +1,3 @@
+- insert:
+    - id: workhitch-console
+      name: '@workhitch/dsh-console'
