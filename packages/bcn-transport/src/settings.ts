@@ -12,7 +12,7 @@ const DAY_MS = 86_400_000
 const credentialName = z.string().refine(isCredentialName, 'must name a credential, in letters, digits and _')
 const whole = (min: number, max: number): z.ZodType<number> => z.coerce.number().int().min(min).max(max)
 
-const schema = z.strictObject({
+export const schema = z.strictObject({
   enabled: z.boolean().optional(),
   endpoint: z.string().optional(),
   botName: text.default('DeepSeek Harness Bot'),

@@ -29,7 +29,7 @@ export interface Settings {
 /** People write one id or a comma-separated line as readily as a list, and YAML reads digits as a number. */
 const Names = Schema.union([Schema.array(Schema.union([String, Number])), String, Number])
 
-const Row = Schema.object({
+export const Row = Schema.object({
   provider: Schema.string(),
   model: Schema.string(),
   cwd: Schema.string(),
