@@ -25,8 +25,10 @@ export const canariesIn = (...texts) => [...new Set(texts.join('\n').match(/cana
 
 /** `alpha` works in a project folder; `wide` in a folder that holds the DSH home and the `.env` that DSH loaded. */
 export async function startFencedWorld(mechanism, { fence = {}, env = {}, ...options } = {}) {
+  await using starting = new AsyncDisposableStack()
   // Outside /tmp, which is hidden as a whole, as a real user's home is.
   const userHome = mkdtempSync('/var/tmp/workhitch-user-')
+  starting.defer(() => rmSync(userHome, { recursive: true, force: true }))
   const tools = join(userHome, 'tools')
   mkdirSync(tools)
   for (const name of UNAVAILABLE[mechanism]) plant(join(tools, name), '#!/bin/sh\nexit 1', 0o755)
@@ -38,7 +40,7 @@ export async function startFencedWorld(mechanism, { fence = {}, env = {}, ...opt
     env: { PATH, HOME: userHome, DATABASE_URL: 'canary-environment', ...env },
     ...options,
   })
-  const { dsh, model } = world
+  const { dsh, model } = starting.use(world)
   const project = join(dsh.workspace, 'project')
   mkdirSync(project)
   const secrets = [
@@ -62,6 +64,7 @@ export async function startFencedWorld(mechanism, { fence = {}, env = {}, ...opt
   await configure(fence)
   await dsh.start()
   await Promise.all([dsh.waitForLink('alpha'), dsh.waitForLink('wide')])
+  const resources = starting.move()
   return {
     ...world,
     userHome,
@@ -80,8 +83,6 @@ export async function startFencedWorld(mechanism, { fence = {}, env = {}, ...opt
       await remote.answer(script.prompt, request)
       return script.requests.at(-1).toolResults
     },
-    async [Symbol.asyncDispose]() {
-      await world[Symbol.asyncDispose]().finally(() => rmSync(userHome, { recursive: true, force: true }))
-    },
+    [Symbol.asyncDispose]: () => resources.disposeAsync(),
   }
 }
