@@ -1,7 +1,8 @@
 // What the peer tells the gateway about a run, on the socket and in the receipt.
 import { relative, resolve } from 'node:path'
 import type { Ending, RunEvent, ToolCall } from '@workhitch/dsh-core'
-import { clip, piecesOf } from '@workhitch/dsh-kit'
+// The kit's main entry needs DSH, and the receipts command loads this file without it.
+import { clip, piecesOf } from '@workhitch/dsh-kit/text'
 import { DRIVER } from './identity.ts'
 import type { OrgxRun } from './run-data.ts'
 

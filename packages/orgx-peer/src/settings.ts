@@ -35,7 +35,7 @@ export function resolveSettings(ctx: Context, row: string, given: Config): Setti
   if (missing) throw refusal(`there is no value for ${missing}`, `Set ${missing}, and restart DSH`)
   if (launchVariable(ctx, ACKNOWLEDGEMENT) !== '1') {
     throw refusal(
-      'OrgX tasks run on this machine as this user, and can read files, see processes and use the network',
+      'OrgX tasks run on this machine as this user, and can read its files and use the network',
       `If you accept that, set ${ACKNOWLEDGEMENT}=1 and restart DSH`,
     )
   }
