@@ -65,21 +65,19 @@ it("gives a one-shot run OrgX's tools from one tarball, without the core", async
   expectOnlyInstalled(dsh, ['dsh-orgx-mcp'])
 })
 
-it("works on all its networks at once from the meta-bundle's tarball, and shows them in the panel", async () => {
+it("works on every network at once from the meta-bundle's tarball, and shows them in the panel", async () => {
   await using servers = new AsyncDisposableStack()
-  const bundled = []
-  for (const network of NETWORKS.filter(({ isCherryPickedOnly }) => !isCherryPickedOnly)) {
-    bundled.push(servers.use(await startNetwork(network)))
-  }
-  const env = Object.assign({}, ...bundled.map(remote => remote.env))
-  await using dsh = await Dsh.start({ profile: 'web', tarballs: [tarball('bundle')], env })
+  const remotes = await Promise.all(NETWORKS.map(async network => servers.use(await startNetwork(network))))
+  const added = NETWORKS.flatMap(network => network.besideBundle ?? [])
+  const env = Object.assign({}, ...remotes.map(remote => remote.env))
+  await using dsh = await Dsh.start({ profile: 'web', tarballs: ['bundle', ...added].map(tarball), env })
 
-  for (const remote of bundled) await expectWork(dsh, remote)
+  for (const remote of remotes) await expectWork(dsh, remote)
 
-  expectOnlyInstalled(dsh, ['dsh'])
+  expectOnlyInstalled(dsh, ['dsh', ...added.map(folder => `dsh-${folder}`)])
   await using browser = await Chromium.start()
   const panel = await openPanel(await openWebUi(browser, dsh))
-  for (const { id } of bundled) await panel.getByText(`${id} · Completed`).waitFor()
+  for (const { id } of remotes) await panel.getByText(`${id} · Completed`).waitFor()
   expect(browser.problems).toEqual([])
 })
 

@@ -1,6 +1,15 @@
 // Each network: the least that it needs installed, and how a person there gets one answer.
-// `env` adds to the stand-ins' variables, and `isCherryPickedOnly` marks a network that the meta-bundle leaves out.
-import { AgentRqServer, BcnServer, Person, ROOT_TOKEN, until } from '@workhitch/dsh-testkit'
+// `env` adds to the stand-ins' variables, and `besideBundle` names the plugins that the meta-bundle leaves out.
+import {
+  AgentRqServer,
+  BcnServer,
+  OrgxGateway,
+  OrgxMcpServer,
+  Person,
+  ROOT_TOKEN,
+  until,
+  VkServer,
+} from '@workhitch/dsh-testkit'
 import { expect } from 'vitest'
 
 export const NETWORKS = [
@@ -22,6 +31,29 @@ export const NETWORKS = [
     async ask(server, prompt) {
       const task = await (await Person.signIn(server.url, ROOT_TOKEN, 'Do small sums.')).createTask(prompt)
       return until("the agent's reply", async () => (await task.read()).replies[0])
+    },
+  },
+  {
+    id: 'orgx-peer',
+    folders: ['core', 'orgx-mcp', 'orgx-peer'],
+    standIns: [OrgxGateway, OrgxMcpServer],
+    env: { ORGX_WORKSPACE_ROOT: '.' },
+    async ask(server, prompt) {
+      const run = server.dispatch(prompt)
+      expect(await run.event('receipt')).toMatchObject({ outcome_kind: 'awaiting_review' })
+      expect(server.violations).toEqual([])
+      return run.text
+    },
+  },
+  {
+    id: 'vk',
+    folders: ['core', 'vk'],
+    standIns: [VkServer],
+    besideBundle: ['vk'],
+    async ask(server, prompt) {
+      const chat = server.chats.direct(server.user)
+      chat.write(prompt)
+      return (await chat.message()).text
     },
   },
 ]
