@@ -7,25 +7,35 @@ import { inlinedLicenses } from './scripts/licenses.ts'
 interface Manifest {
   name: string
   exports: Record<string, string | { types?: string; default: string }>
+  /** A library exports its source to the workspace, and what is built from that to everyone else. */
+  publishConfig?: Pick<Manifest, 'exports'>
   bin?: Record<string, string>
   dsh?: { client?: object }
 }
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8')) as Manifest
-const modules = Object.values(manifest.exports).filter(target => typeof target !== 'string')
-const sourceOf = (built: string): string => `src/${basename(built, '.js')}.ts`
-const typed = modules.filter(target => target.types).map(target => sourceOf(target.default))
+const entry: Record<string, string> = {}
+const typed: Record<string, string> = {}
+for (const [subpath, target] of Object.entries(manifest.publishConfig?.exports ?? manifest.exports)) {
+  if (typeof target === 'string') continue
+  const name = basename(target.default, '.js')
+  const inWorkspace = manifest.exports[subpath]
+  entry[name] = typeof inWorkspace === 'string' ? inWorkspace : `src/${name}.ts`
+  if (target.types) typed[name] = entry[name]
+}
+for (const name of Object.values(manifest.bin ?? {}).map(built => basename(built, '.js')))
+  entry[name] = `src/${name}.ts`
 const tsconfig = join(import.meta.dirname, 'tsconfig.base.json')
 
 const forNode: Options = {
-  entry: [...modules.map(target => target.default), ...Object.values(manifest.bin ?? {})].map(sourceOf),
+  entry,
   tsconfig,
   format: 'esm',
   target: 'node22',
   // The browser half is built at the same time.
   clean: ['!client.cjs'],
   // `baseUrl` lets `paths` reach the private libraries, whose types are then inlined. Other plugins are peers.
-  dts: typed.length > 0 && {
+  dts: Object.keys(typed).length > 0 && {
     entry: typed,
     compilerOptions: { baseUrl: import.meta.dirname, ignoreDeprecations: '6.0' },
   },

@@ -40,18 +40,6 @@ describe.for(published.filter(({ manifest }) => manifest.dsh))('the tarball of $
     for (const row of rowsOf(root)) expect(Object.keys(manifest.exports)).toContain(row.name.replace(name, '.'))
   })
 
-  it('imports only its peers, in code and in types', () => {
-    const peers = Object.keys(readJson(join(root, 'package.json')).peerDependencies)
-    const files = globSync('dist/*.{js,d.ts}', { cwd: root })
-    const specifiers = files.flatMap(file => importsOf(read(root, file)))
-    const packages = specifiers
-      .filter(specifier => !specifier.startsWith('.') && !isBuiltin(specifier))
-      .map(specifier => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0])
-
-    expect(files).not.toEqual([])
-    expect([...new Set(packages).difference(new Set([...peers, ...OPTIONAL_ADDONS]))]).toEqual([])
-  })
-
   it('carries a README, its licence, and the licences of what it inlines', () => {
     expect(read(root, 'README.md')).toContain(`# ${name}\n`)
     expect(read(root, 'LICENSE')).toBe(read(REPOSITORY_ROOT, 'LICENSE'))
@@ -63,6 +51,20 @@ describe.for(published.filter(({ manifest }) => manifest.dsh))('the tarball of $
     )
     for (const library of inlined) expect(read(root, 'dist/LICENSES.txt')).toContain(`=== ${library} `)
   })
+})
+
+it.for(published)('$folder imports only what it declares, in code and in types', ({ manifest: { name } }) => {
+  const root = installed(name)
+  const { peerDependencies, dependencies } = readJson(join(root, 'package.json'))
+  const declared = Object.keys({ ...peerDependencies, ...dependencies })
+  const files = globSync('dist/*.{js,d.ts}', { cwd: root })
+  const specifiers = files.flatMap(file => importsOf(read(root, file)))
+  const packages = specifiers
+    .filter(specifier => !specifier.startsWith('.') && !isBuiltin(specifier))
+    .map(specifier => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0])
+
+  expect(files).not.toEqual([])
+  expect([...new Set(packages).difference(new Set([...declared, ...OPTIONAL_ADDONS]))]).toEqual([])
 })
 
 it.for(['@workhitch/dsh', '@workhitch/dsh-console'])('%s has a browser half that DSH 0.2 can also load', name => {

@@ -1,12 +1,14 @@
 // A scratch DSH home with one profile, a workspace beside it, and an environment that reaches nothing else.
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
+import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
 import { REPOSITORY_ROOT } from './checkout.ts'
 
-const PROBE_URL = new URL('probe.ts', import.meta.url).href
+const PROBE_URL = pathToFileURL(createRequire(import.meta.url).resolve('@workhitch/dsh-testkit/probe')).href
 
 /** An entry of a patch file: `{ id, config }`, `{ id, disabled }` or `{ insert: [...] }`. */
 export type PatchEntry = Record<string, unknown>

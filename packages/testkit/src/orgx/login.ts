@@ -1,6 +1,6 @@
 // A person who runs the sign-in command and follows the address that it prints.
 import { delimiter, join } from 'node:path'
-import { REPOSITORY_ROOT } from '../dsh/checkout.ts'
+import { localPackage, REPOSITORY_ROOT } from '../dsh/checkout.ts'
 import type { Dsh } from '../dsh/dsh.ts'
 import { type Exit, NodeProcess } from '../dsh/process.ts'
 import type { OrgxMcpServer } from './mcp-server.ts'
@@ -14,7 +14,7 @@ export function pathWithDsh({ home }: Dsh): string {
 export async function signInToOrgx(
   dsh: Dsh,
   server: OrgxMcpServer,
-  command = [join(REPOSITORY_ROOT, 'packages/orgx-mcp/dist/orgx-login.js')],
+  command = [join(localPackage('orgx-mcp').directory, 'dist/orgx-login.js')],
 ): Promise<Exit> {
   const env = { ...dsh.home.env, ...dsh.model.env, PATH: pathWithDsh(dsh), ORGX_MCP_URL: server.mcpUrl }
   await using login = new NodeProcess({ args: [...command, '--no-open'], cwd: dsh.workspace, env })
