@@ -40,11 +40,14 @@ export interface ModelRequest {
   headers: IncomingHttpHeaders
   /** The JSON text as it arrived. */
   body: string
+  /** When the last of it arrived, on the clock of `performance.now()`. */
+  atMs: number
   /** DSH hung up before the answer was complete. */
   abandoned: boolean
 }
 
 export function readModelRequest(headers: IncomingHttpHeaders, body: string): ModelRequest {
+  const atMs = performance.now()
   const wire = WireRequest.parse(JSON.parse(body))
   const all = wire.messages.map(({ role, content }) => ({
     role,
@@ -65,6 +68,7 @@ export function readModelRequest(headers: IncomingHttpHeaders, body: string): Mo
     tools: wire.tools?.map(tool => tool.function.name) ?? [],
     headers,
     body,
+    atMs,
     abandoned: false,
   }
 }

@@ -1,0 +1,96 @@
+// A worker with a long past, against one with hardly any. Both serve every network of the bundle at once.
+import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { until } from '@workhitch/dsh-testkit'
+import { agentRq, bcn, orgx } from '../far-sides/networks.ts'
+import { atMost, atMostTimes, type Figures } from '../figures.ts'
+import type { Reading } from '../plugins/gauge.ts'
+import type { Size } from '../sizes.ts'
+import { alternate, elapsedMs } from '../statistics.ts'
+import { toRequestMs } from '../stopwatch.ts'
+import { pluginRow, Worker } from '../workers.ts'
+import { AS_INSTALLED } from './boot.ts'
+
+const FEW = 10
+const BATCH = 60
+/** The core's default. */
+const MAX_LIVE_AGENTS = 32
+/** Long enough for the last agents to be released, and their logs written. */
+const SETTLE_MS = 1500
+
+export async function* growth(tarballs: string[], size: Size): Figures {
+  const { storedConversations: many, pastRuns } = size
+  const [manyText, runsText] = [many, pastRuns].map(count => count.toLocaleString('en'))
+  const start = async (): Promise<Worker> =>
+    Worker.start([await bcn(), await orgx(), await agentRq()], {
+      tarballs,
+      env: AS_INSTALLED,
+      rows: [pluginRow('gauge')],
+    })
+  await using old = await start()
+  await using young = await start()
+
+  await converse(old, many / 10)
+  const early = await gauge(old)
+  await converse(old, many - many / 10)
+  const late = await gauge(old)
+  yield {
+    measure: `Heap after ${manyText} conversations, against a tenth of them`,
+    unit: 'MiB',
+    samples: [late.heapBytes / 2 ** 20],
+    baseline: [early.heapBytes / 2 ** 20],
+    target: atMostTimes(1.15),
+  }
+  yield { measure: 'Live agents then', unit: 'agents', samples: [late.liveAgents], target: atMost(MAX_LIVE_AGENTS) }
+
+  await Promise.all([old.dsh.stop(), young.dsh.stop()])
+  addPastRuns(old, pastRuns - many)
+  const bootMs = (worker: Worker) => () => elapsedMs(() => worker.boot()).finally(() => worker.dsh.stop())
+  const [samples, baseline] = await alternate(size.slow, bootMs(old), bootMs(young))
+  const measure = `Boot to ready with ${manyText} conversations and ${runsText} runs, against none`
+  yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(1.2) }
+
+  for (const worker of [old, young]) {
+    await worker.boot()
+    await converse(worker, FEW)
+  }
+  for (const [index, { name }] of old.sides.entries()) {
+    const timeOf = (worker: Worker) => () => worker.timeNew({}, worker.sides[index]).then(toRequestMs)
+    const [samples, baseline] = await alternate(size.messages, timeOf(old), timeOf(young))
+    const measure = `${name}: new conversation with ${manyText} stored, against ${FEW}`
+    yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(1.2) }
+  }
+}
+
+/** Really holds the conversations, a third of them on each network. */
+async function converse({ sides, watch }: Worker, count: number): Promise<void> {
+  for (let held = 0; held < count; held += BATCH) {
+    const length = Math.min(BATCH, count - held)
+    const inTurn = Array.from({ length }, (_, at) => sides[at % sides.length] ?? sides[0])
+    await watch.timeAll(inTurn.map(side => ({ conversation: side.open() })))
+  }
+}
+
+async function gauge({ dsh }: Worker): Promise<Reading> {
+  await sleep(SETTLE_MS)
+  const { pid = NaN, messages } = dsh.process
+  const next = messages.length
+  process.kill(pid, 'SIGUSR2')
+  return until('a reading of the heap', () => messages[next] as Reading | undefined)
+}
+
+/** Copies the real runs under new ids, as if each conversation had gone on. */
+function addPastRuns({ dsh }: Worker, count: number): void {
+  using journal = new DatabaseSync(join(dsh.home.path, 'workhitch/base/journal.db'))
+  const columns = journal
+    .prepare("SELECT group_concat(name) AS names FROM pragma_table_info('runs') WHERE name NOT IN ('seq', 'id')")
+    .get()?.names as string
+  journal
+    .prepare(
+      `WITH RECURSIVE copies (copy) AS (SELECT 1 UNION ALL SELECT copy + 1 FROM copies LIMIT ?1)
+       INSERT INTO runs (id, ${columns})
+       SELECT id || '-' || copy, ${columns} FROM copies JOIN runs ON seq = 1 + copy % (SELECT count(*) FROM runs)`,
+    )
+    .run(count)
+}
