@@ -285,9 +285,21 @@ importers:
       '@deepseek-ai/dsh-home-paths':
         specifier: 0.1.0-rc.8
         version: 0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1))
+      '@hono/node-server':
+        specifier: ^2.2.0
+        version: 2.2.0(hono@4.13.28)
       '@workhitch/dsh-testkit':
         specifier: workspace:*
         version: link:../../packages/testkit
+      hono:
+        specifier: ^4.13.28
+        version: 4.13.28
+      open:
+        specifier: ^11.0.4
+        version: 11.0.4
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
 
   examples/job-board:
     devDependencies:

@@ -1,5 +1,8 @@
 // Plays every scenario, prints its exchange, and exits 0 only if all of them were answered.
+import { constants } from 'node:os'
 import { styleText } from 'node:util'
+import { abandonWaits } from '@workhitch/dsh-testkit'
+import { interruption } from './interruption.ts'
 import type { Say } from './scenario.ts'
 import { scenarios } from './scenarios/index.ts'
 
@@ -12,6 +15,12 @@ const say: Say = (speaker, text) => {
 
 console.log('DSH, its tools and Workhitch are real. The model is scripted, and each server is a local stand-in.')
 
+let interruptedBy: NodeJS.Signals | undefined
+void interruption().then(signal => {
+  interruptedBy = signal
+  abandonWaits('The demo was interrupted')
+})
+
 const unanswered: string[] = []
 for (const scenario of scenarios) {
   console.log(`\n${styleText('bold', scenario.title)}`)
@@ -19,8 +28,9 @@ for (const scenario of scenarios) {
     await scenario.play(say)
   } catch (error) {
     unanswered.push(scenario.title)
-    console.error(error)
+    if (!interruptedBy) console.error(error)
   }
+  if (interruptedBy) process.exit(128 + constants.signals[interruptedBy])
 }
 
 console.log(unanswered.length === 0 ? '\nAll work was answered.' : `\nNot answered: ${unanswered.join(', ')}.`)

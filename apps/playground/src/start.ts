@@ -1,4 +1,5 @@
 // Runs a worker for the networks that the environment names, in the `workhitch` profile of the user's DSH home.
+// With none, it opens the playground.
 import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -21,17 +22,20 @@ for (const name of ['DSH_HOME', 'WORKHITCH_CWD']) {
 const home = resolveDshHome()
 const homeEnvFile = join(home, '.env')
 const homeEnv = existsSync(homeEnvFile) ? parseEnv(readFileSync(homeEnvFile, 'utf8')) : {}
-const isSet = (name: string): boolean => Boolean((process.env[name] ?? homeEnv[name])?.trim())
+const variable = (name: string): string | undefined => (process.env[name] ?? homeEnv[name])?.trim() || undefined
+const isSet = (name: string): boolean => variable(name) !== undefined
 
 const wanted = scenarios.filter(scenario => scenario.variables.some(isSet))
 if (wanted.length > 0) await runWorker()
-else explainSettings()
+else await openPlayground()
 
-function explainSettings(): void {
-  console.error('No network is set. Set the variables of at least one, and start again:\n')
+async function openPlayground(): Promise<void> {
+  console.error('No network is set, so this is the playground. To join a real one, set its variables:\n')
   for (const { title, variables } of scenarios) console.error(`  ${title}: ${variables.join(', ')}`)
-  console.error('\nTo see a worker answer without an account or a key, run: npx -y pnpm@12.31.0 demo')
-  process.exitCode = 1
+  const { runPlayground } = await import('./playground/index.ts')
+  await runPlayground({ variable, secretPaths: [home, join(typedIn, '.env')] })
+  // A request that waits for the worker would keep the process until it times out.
+  process.exit()
 }
 
 async function runWorker(): Promise<void> {

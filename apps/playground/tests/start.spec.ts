@@ -1,32 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import {
-  BcnServer,
-  NodeProcess,
-  reportsToolResult,
-  REPOSITORY_ROOT,
-  runs,
-  ScratchHome,
-  ScriptedModel,
-} from '@workhitch/dsh-testkit'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { BcnServer, reportsToolResult, runs, ScratchHome, ScriptedModel } from '@workhitch/dsh-testkit'
 import { expect, it } from 'vitest'
-
-/** As pnpm runs it: in the repository's root, with the user's directory in INIT_CWD. */
-const start = (home, env, exits = false) =>
-  new NodeProcess({
-    args: [join(import.meta.dirname, '../src/start.ts')],
-    cwd: REPOSITORY_ROOT,
-    env: { ...home.env, DEEPSEEK_BASE_URL: 'http://127.0.0.1:1', INIT_CWD: home.workspace, ...env },
-    exits,
-  })
-
-it('says what to set when no network is, and writes nothing', async () => {
-  await using home = new ScratchHome('workhitch')
-  await using worker = start(home, { BCN_ENDPOINT: ' ' }, true)
-
-  expect(await worker.exited()).toMatchObject({ code: 1, stderr: expect.stringMatching(/BCN_ENDPOINT[^]*demo/) })
-  expect(existsSync(home.profileDir)).toBe(false)
-})
+import { start } from './support.ts'
 
 it('answers with a scripted model without a key, and with the provider as the same Bot once there is one', async () => {
   await using home = new ScratchHome('workhitch')

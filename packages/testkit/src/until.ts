@@ -14,6 +14,11 @@ export interface Witness {
 
 export const witnesses = new Set<Witness>()
 
+/** Fails every wait from now on, so that an interrupted program unwinds and disposes of what it started. */
+export function abandonWaits(reason: string): void {
+  witnesses.add({ crash: reason, report: () => '' })
+}
+
 type Absent = undefined | null | false
 
 /** Resolves with the first value of `find` that is not `undefined`, `null` or `false`. */

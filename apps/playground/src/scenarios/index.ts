@@ -1,8 +1,20 @@
+import { APPROVAL, QUESTION, SHELL } from '../examples.ts'
+import { agentrq } from '../networks/agentrq.ts'
+import { bcn } from '../networks/bcn.ts'
+import { orgx, SEARCH } from '../networks/orgx.ts'
 import type { Scenario } from '../scenario.ts'
-import { agentrq } from './agentrq.ts'
-import { approval } from './approval.ts'
-import { bcn } from './bcn.ts'
-import { orgx } from './orgx.ts'
+import { type Exchange, rehearsal } from './rehearsal.ts'
 import { vk } from './vk.ts'
 
-export const scenarios: Scenario[] = [bcn, approval, agentrq, orgx, vk]
+const sum: Exchange = { example: SHELL, expects: 'The shell says 42.' }
+
+export const scenarios: Scenario[] = [
+  rehearsal(bcn, [
+    sum,
+    { example: APPROVAL, allows: false, expects: 'not allowed' },
+    { example: APPROVAL, allows: true, expects: 'I created' },
+  ]),
+  rehearsal(agentrq, [sum, { example: QUESTION, picks: 'Staging', expects: 'You chose: Staging' }]),
+  rehearsal(orgx, [sum, { example: SEARCH, expects: 'the release plan' }]),
+  vk,
+]
