@@ -8,6 +8,7 @@ import { beforeAll, describe, expect, it } from 'vitest'
 import { leftovers, start } from './support.ts'
 
 const NETWORKS = ['Avernet BCN', 'AgentRQ', 'OrgX']
+const SUM = 'What is 6 times 7? Ask the shell.'
 const MARKUP = '<img src="x" onerror="document.title = 1"><b>bold</b>'
 
 let browser, home, playground, url, page
@@ -63,6 +64,11 @@ const write = (name, text) =>
     await press(within, 'Send')
   })
 
+async function reply(thread, text) {
+  await thread.getByLabel('Reply in this thread').fill(text)
+  await press(thread, 'Reply')
+}
+
 /** Resolves with the agent's or the worker's last words. */
 async function ending(thread, state = 'answered') {
   await thread.locator(`.pill[data-state="${state}"]`).waitFor()
@@ -93,7 +99,7 @@ describe('with nothing configured', () => {
       rmSync(file, { force: true })
       for (const decision of ['Deny', 'Allow once']) {
         const thread = await example(name, 'Needs approval')
-        expect(await thread.locator('.card').textContent()).toContain('touch release.txt')
+        expect(await thread.locator('.card').textContent()).toContain('asks for full access')
         await press(thread, decision)
         await ending(thread)
         expect(existsSync(file)).toBe(decision === 'Allow once')
@@ -119,16 +125,16 @@ describe('with nothing configured', () => {
       await until('the command', () => sleepers().length > 0)
       await press(thread, 'Cancel')
 
-      expect(await ending(thread, 'cancelled')).toBeUndefined()
+      await ending(thread, 'cancelled')
       await until('the command to end', () => sleepers().length === 0)
+      expect(await thread.locator('.agent').count()).toBe(0)
     })
   })
 
   it.each(NETWORKS.slice(0, 2))('goes on in a thread of %s', async name => {
     const thread = await write(name, MARKUP)
     expect(await ending(thread)).toContain('I act only on the examples')
-    await thread.getByLabel('Reply in this thread').fill('What is 6 times 7? Ask the shell.')
-    await press(thread, 'Reply')
+    await reply(thread, SUM)
 
     await thread.getByText('The shell says 42.').waitFor()
     expect(await thread.locator('.person').first().textContent()).toBe(MARKUP)
@@ -137,11 +143,11 @@ describe('with nothing configured', () => {
   it('delivers answers that were made while the links were cut', async () => {
     const threads = []
     for (const name of NETWORKS) {
+      const others = sleepers()
       threads.push(await example(name, 'Slow job'))
-      await until('its command', () => sleepers().length > 0)
+      await until('its command', () => sleepers().some(pid => !others.includes(pid)))
+      await press(panel(name), 'Cut the link')
     }
-    await until('three commands', () => sleepers().length === 3)
-    for (const name of NETWORKS) await press(panel(name), 'Cut the link')
     for (const name of NETWORKS) await linkIs(name, 'retrying')
     await press(panel('Avernet BCN'), 'Shell command')
     await panel('Avernet BCN').getByRole('alert').getByText('is not connected').waitFor()
@@ -155,24 +161,26 @@ describe('with nothing configured', () => {
   })
 
   it('after a kill, reports the begun run as interrupted and answers the queued one', async () => {
-    const pairs = []
+    const begun = []
     for (const name of NETWORKS) {
-      const begun = await example(name, 'Needs approval')
-      await begun.locator('.card').waitFor()
-      pairs.push({ name, begun })
+      begun.push(await example(name, 'Needs approval'))
+      await begun.at(-1).locator('.card').waitFor()
     }
-    await pairs[0].begun.getByLabel('Reply in this thread').fill('What is 6 times 7? Ask the shell.')
-    await press(pairs[0].begun, 'Reply')
-    await pairs[0].begun.locator('.person').nth(1).waitFor()
-    const queued = [pairs[0].begun, await example('AgentRQ', 'Shell command'), await example('OrgX', 'Shell command')]
+    const [chat] = begun
+    await reply(chat, SUM)
+    await chat.getByText(SUM).waitFor()
+    const queued = [chat, await example('AgentRQ', 'Shell command'), await example('OrgX', 'Shell command')]
+    await example('Avernet BCN', 'Slow job')
+    await until('the command', () => sleepers().length > 0)
 
     await press(page, 'Kill the worker')
     await linkIs('OrgX', 'offline')
+    expect(leftovers(home).filter(commandOf)).toEqual([])
     await press(page, 'Start the worker')
 
-    for (const { begun } of pairs) {
-      expect(await begun.locator('.notice').textContent()).toContain('stopped during this run')
-      expect(await begun.getByRole('button', { name: 'Allow once' }).count()).toBe(0)
+    for (const thread of begun) {
+      expect(await thread.locator('.notice').textContent()).toContain('stopped during this run')
+      expect(await thread.getByRole('button', { name: 'Allow once' }).count()).toBe(0)
     }
     for (const thread of queued) expect(await ending(thread)).toBe('The shell says 42.')
   })
@@ -190,7 +198,9 @@ describe('with nothing configured', () => {
     expect(await statusOf({ authorization, host: `rebound.test:${url.port}` })).toBe(403)
     expect(await statusOf({ host: `127.0.0.1.rebound.test:${url.port}` }, '/')).toBe(403)
     expect(await statusOf({ authorization, origin: 'http://127.0.0.1:1' })).toBe(403)
-    expect((await fetch(new URL('/api/actions', url), { method: 'POST', body: '{"do":"kill-worker"}' })).status).toBe(401)
+    expect((await fetch(new URL('/api/actions', url), { method: 'POST', body: '{"do":"kill-worker"}' })).status).toBe(
+      401,
+    )
     expect((await fetch(new URL('/enter/guessed', url), { redirect: 'manual' })).headers.get('location')).toBe('/')
 
     await using stranger = await browser.open(url.origin)

@@ -63,7 +63,7 @@ function entryOf(card: BcnCard): Entry {
   const { id, isOpen, payload } = card
   if (payload.kind !== 'ask_user') {
     const [yes = '', no = ''] = payload.options.map(option => option.decision)
-    const subject = String(payload.command ?? payload.description)
+    const subject = [payload.command, payload.description].filter(part => typeof part === 'string').join('\n')
     const decide = (allow: boolean): Promise<unknown> => card.decide(allow ? yes : no)
     return { kind: 'approval', id, isOpen, text: String(payload.title), subject, decide }
   }

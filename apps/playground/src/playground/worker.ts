@@ -1,6 +1,7 @@
 // Real DSH in a scratch home, which the page can kill and start again.
 import { homedir } from 'node:os'
 import { Dsh, type Environment, type NodeProcess } from '@workhitch/dsh-testkit'
+import pidtree from 'pidtree'
 import { scriptExamples } from '../examples.ts'
 import type { Counterpart, Network } from '../network.ts'
 
@@ -74,7 +75,6 @@ export class Worker implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     await using _dsh = this.#dsh
-    // Asked first, DSH ends the commands that it runs.
     await this.#stop('SIGTERM')
   }
 
@@ -82,7 +82,19 @@ export class Worker implements AsyncDisposable {
     return this.#dsh.processes.at(-1)
   }
 
+  /** Also ends its commands, as a supervisor would. They have process groups of their own, and would outlive a kill. */
   async #stop(signal: NodeJS.Signals): Promise<void> {
-    await (this.isRunning ? this.#process?.stop(signal) : this.#process?.exited())
+    const dsh = this.#process
+    if (!dsh?.pid) return
+    const commands = dsh.isRunning ? await pidtree(dsh.pid).catch(() => []) : []
+    const exit = dsh.isRunning ? dsh.stop(signal) : dsh.exited()
+    for (const pid of commands) {
+      try {
+        process.kill(pid, 'SIGKILL')
+      } catch {
+        // It has ended already.
+      }
+    }
+    await exit
   }
 }
