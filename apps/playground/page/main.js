@@ -26,7 +26,7 @@ function draw({ worker, networks }) {
 async function refresh() {
   try {
     draw(await readView())
-    setTimeout(refresh, REFRESH_MS)
+    setTimeout(() => void refresh(), REFRESH_MS)
   } catch (error) {
     setText(find('#trouble'), error.message)
     find('main').inert = true

@@ -175,7 +175,8 @@ describe('with nothing configured', () => {
 
     await press(page, 'Kill the worker')
     await linkIs('OrgX', 'offline')
-    expect(leftovers(home).filter(commandOf)).toEqual([])
+    // Left alone, it would sleep for twice as long.
+    await until('the command to die with its worker', () => sleepers().length === 0, 5000)
     await press(page, 'Start the worker')
 
     for (const thread of begun) {

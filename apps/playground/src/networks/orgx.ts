@@ -57,7 +57,8 @@ function threadOf(run: OrgxRun, title: string): Thread {
         ...run.steps.flatMap((step): Entry | [] => (step.kind === 'chat' ? [] : { kind: 'tool', text: step.summary })),
         ...run.decisions.map(decision => entryOf(decision, state === 'open')),
       ]
-      if (run.text) entries.push({ kind: state === 'open' || state === 'answered' ? 'agent' : 'notice', text: run.text })
+      if (run.text)
+        entries.push({ kind: state === 'open' || state === 'answered' ? 'agent' : 'notice', text: run.text })
       const [receipt] = run.receipts
       if (receipt) entries.push({ kind: 'tool', text: `receipt: ${outcome}, ${receipt.tokens_used} tokens` })
       return { state, entries }
