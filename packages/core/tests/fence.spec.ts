@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { chownSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
@@ -253,6 +253,18 @@ for (const mechanism of ['bubblewrap', 'landlock-with-namespaces', 'landlock']) 
         expect.stringContaining('changed since'),
         expect.stringContaining('not found'),
       ])
+    })
+
+    it.runIf(hasMounts)('ends a command when DSH is killed', async () => {
+      const lock = join(world.project, 'command.lock')
+      const isAlive = () => spawnSync('flock', ['--nonblock', lock, 'true']).status === 1
+      await alpha.submit(dsh.model.script(runs('flock command.lock sh -c "touch locked; sleep 100"')).prompt)
+      await until('the command to start', () => existsSync(join(world.project, 'locked')))
+      expect(isAlive()).toBe(true)
+
+      await dsh.stop('SIGKILL')
+
+      await until('the command to end', () => !isAlive())
     })
   })
 }

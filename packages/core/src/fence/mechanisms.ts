@@ -48,6 +48,8 @@ function bubblewrap(runner: string[]): Mechanism {
 /** Mounts do what Landlock cannot: hide something inside a folder that stays fully usable. */
 function landlockWithNamespaces(launcher: string, find: (name: string) => string): Mechanism {
   const asUser = isRoot() ? [] : ['--map-current-user', '--keep-caps']
+  // DSH starts a command in a process group of its own, where it would outlive a crash and go on having effects.
+  const dieWithDsh = [find('setpriv'), '--pdeathsig', 'KILL']
   const unshare = [find('unshare'), ...asUser, '--pid', '--kill-child', '--mount-proc', find('bash'), '--norc', '-c']
   const programs = { mount: find('mount'), mkdir: find('mkdir'), ln: find('ln') }
   const confine = [...dropCapabilities(find), launcher]
@@ -60,6 +62,7 @@ function landlockWithNamespaces(launcher: string, find: (name: string) => string
     prefix(regions) {
       const mounts = mounted(regions).flatMap(region => (isOpen(region) ? mountsWithin(region) : mountsFor(region)))
       return [
+        ...dieWithDsh,
         ...unshare,
         mountScript(mounts, programs),
         'fence',
