@@ -280,14 +280,47 @@ importers:
         specifier: workspace:*
         version: link:../../packages/testkit
 
+  apps/cli:
+    devDependencies:
+      '@clack/prompts':
+        specifier: ^1.9.1
+        version: 1.9.1
+      '@deepseek-ai/cordis':
+        specifier: 4.0.1
+        version: 4.0.1(@deepseek-ai/cordis-plugin-include@1.0.6)(@deepseek-ai/cordis-plugin-loader@1.0.2)
+      '@types/semver':
+        specifier: ^7.8.0
+        version: 7.8.0
+      '@workhitch/dsh-core':
+        specifier: workspace:*
+        version: link:../../packages/core
+      '@workhitch/dsh-host':
+        specifier: workspace:*
+        version: link:../../packages/host
+      '@workhitch/dsh-link':
+        specifier: workspace:*
+        version: link:../../packages/link
+      commander:
+        specifier: ^15.1.0
+        version: 15.1.0
+      semver:
+        specifier: ^7.8.6
+        version: 7.8.6
+      yaml:
+        specifier: 'catalog:'
+        version: 2.9.1
+
   apps/playground:
     dependencies:
-      '@deepseek-ai/dsh-home-paths':
-        specifier: 0.1.0-rc.8
-        version: 0.1.0-rc.8(@deepseek-ai/cordis@4.0.1)(@deepseek-ai/dsh-invariants@0.1.0-rc.8(@deepseek-ai/cordis@4.0.1))
       '@hono/node-server':
         specifier: ^2.2.0
         version: 2.2.0(hono@4.13.28)
+      '@workhitch/cli':
+        specifier: workspace:*
+        version: link:../cli
+      '@workhitch/dsh-host':
+        specifier: workspace:*
+        version: link:../../packages/host
       '@workhitch/dsh-testkit':
         specifier: workspace:*
         version: link:../../packages/testkit
@@ -432,6 +465,9 @@ importers:
       '@deepseek-ai/schemastery':
         specifier: 3.18.1
         version: 3.18.1
+      '@workhitch/dsh-core':
+        specifier: workspace:*
+        version: link:../core
       '@workhitch/dsh-host':
         specifier: workspace:*
         version: link:../host
@@ -468,6 +504,9 @@ importers:
       '@deepseek-ai/schemastery':
         specifier: 3.18.1
         version: 3.18.1
+      '@workhitch/cli':
+        specifier: workspace:*
+        version: link:../../apps/cli
       '@workhitch/dsh-agentrq':
         specifier: workspace:*
         version: link:../agentrq
@@ -4307,6 +4346,9 @@ packages:
 
   '@types/retry@0.12.0':
     resolution: {integrity: sha512-wWKOClTTiizcZhXnPY4wikVAwmdYHp8q6DmC+EJUzAMsycb7HB32Kh9RN4+0gExjmPmZSAQjgURXIGATPegAvA==}
+
+  '@types/semver@7.8.0':
+    resolution: {integrity: sha512-1mAINjtQCXXeLkJ9ehXkwOcBpqtLxiVtKhpUf83DdRNdQKV0iXZpaHYqRr7nj+wvxuJzoAmAwXI+sCNMv1CzLQ==}
 
   '@types/unist@3.0.3':
     resolution: {integrity: sha512-ko/gIFJRv177XgZsZcBwnqJN5x/Gien8qNOn0D5bQU/zAzVf9Zt3BlcUiLqhV9y4ARk0GbT3tnUiPNgnTXzc/Q==}
@@ -9540,6 +9582,8 @@ snapshots:
       csstype: 3.2.4
 
   '@types/retry@0.12.0': {}
+
+  '@types/semver@7.8.0': {}
 
   '@types/unist@3.0.3': {}
 

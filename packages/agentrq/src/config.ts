@@ -9,6 +9,7 @@ export const URL_VARIABLE = 'AGENTRQ_WORKSPACE_MCP_URL'
 
 const DESCRIPTIONS = {
   url: `The workspace's MCP URL with its token. Empty means ${URL_VARIABLE}.`,
+  urlRef: 'The credential that holds the URL, where url is empty.',
   token: 'A bearer token, for a URL without one.',
   serverName: "The tools are named mcp__<serverName>__<tool>. Empty means the row's id.",
   mountBridge: "Give the model the workspace's tools.",
@@ -37,17 +38,16 @@ export interface Row {
   maxRunningRuns: number
 }
 
-export function describeRow(ctx: Context, config: Config): Row {
-  const id = rowId(ctx, FIRST_ROW)
+export function describeRow(ctx: Context, config: Config, id = rowId(ctx, FIRST_ROW)): Row {
   const stem = id.replaceAll(/[^\w-]/g, '_')
   const given: Given = typedValues(config)
   // A further row must not take the same workspace's tasks a second time.
-  if (id === FIRST_ROW) given.url ??= launchVariable(ctx, URL_VARIABLE)
+  if (id === FIRST_ROW && given.urlRef === undefined) given.url ??= launchVariable(ctx, URL_VARIABLE)
   given.serverName ??= stem
   return {
     id,
     given,
-    isConfigured: (given.url ?? given.token) !== undefined,
+    isConfigured: (given.url ?? given.urlRef ?? given.token) !== undefined,
     toolPrefix: `mcp__${String(given.serverName)}__`,
     autopullTool: `${stem}_autopull`,
     section: `${id}:protocol`,

@@ -15,11 +15,15 @@ import { parsePush } from './pushes.ts'
 import { Records } from './records.ts'
 import { openServer } from './server.ts'
 import { Sessions } from './sessions.ts'
-import { parseSettings } from './settings.ts'
+import { resolveSettings } from './settings.ts'
 import { Threads } from './threads.ts'
 
-export function startDriver(ctx: Context, row: Row, network: AgentRqNetwork): NetworkDriver<RunData, Outgoing> {
-  const settings = parseSettings(row)
+export async function startDriver(
+  ctx: Context,
+  row: Row,
+  network: AgentRqNetwork,
+): Promise<NetworkDriver<RunData, Outgoing>> {
+  const settings = await resolveSettings(ctx, row)
   const server = openServer(ctx, row, settings, (name, args, signal) => callForModel(name, args, signal))
   const { client, workspace } = server
   const records = new Records(network.cursors)

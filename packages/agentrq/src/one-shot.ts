@@ -3,11 +3,11 @@ import type { Context } from '@deepseek-ai/cordis'
 import { describeError, LinkError } from '@workhitch/dsh-link'
 import type { Row } from './config.ts'
 import { CHECK_THE_SERVER, openServer, type Server, withRemedy } from './server.ts'
-import { parseSettings } from './settings.ts'
+import { resolveSettings } from './settings.ts'
 
 export async function lendTools(ctx: Context, row: Row): Promise<void> {
   try {
-    const server: Server = openServer(ctx, row, parseSettings(row), (name, args, signal) =>
+    const server: Server = openServer(ctx, row, await resolveSettings(ctx, row), (name, args, signal) =>
       server.client.callTool(name, ctx.workhitch.redact(args), { signal }),
     )
     ctx.effect(() => () => server.close())

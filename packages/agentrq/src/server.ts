@@ -4,7 +4,7 @@ import { openEgress } from '@workhitch/dsh-kit/net'
 import { LinkError } from '@workhitch/dsh-link'
 import { type Catalog, McpClient, McpError, ToolBridge, type ToolCaller } from '@workhitch/dsh-mcp-bridge'
 import { type Row, URL_VARIABLE } from './config.ts'
-import { generationOf } from './dialect.ts'
+import { type Generation, generationOf } from './dialect.ts'
 import { addGuidance } from './guidance.ts'
 import type { Settings } from './settings.ts'
 import { Workspace } from './workspace.ts'
@@ -21,26 +21,15 @@ export interface Server {
 
 /** Sends nothing yet. `call` carries out the model's calls. */
 export function openServer(ctx: Context, row: Row, settings: Settings, call: ToolCaller): Server {
-  const { url, token, allowedRanges, serverName } = settings
   for (const secret of settings.secrets) ctx.workhitch.addSecret(secret)
-  const egress = openEgress(ctx, url, allowedRanges)
-  const bridge = new ToolBridge(ctx, { serverName, call })
+  const bridge = new ToolBridge(ctx, { serverName: settings.serverName, call })
   let catalog: Catalog | undefined
   const removeGuidance = settings.guidance ? addGuidance(ctx, row, () => catalog) : undefined
 
-  const client = new McpClient({
-    url,
-    egress: { fetch: (address, init) => egress.fetch(address, { ...init, body: undiverted(init?.body) }) },
-    token: token ? { current: () => token } : undefined,
-    clientInfo: { name: 'workhitch', version: '1' },
-    timeoutMs: settings.requestTimeoutMs,
-    async onCatalog(offered) {
-      const generation = generationOf(offered)
-      if (!generation) throw new LinkError(`${url.host} is no AgentRQ workspace`, { remedy: COPY_THE_URL, fatal: true })
-      workspace.generation = generation
-      if (settings.mountBridge) await bridge.publish(offered.tools)
-      catalog = offered
-    },
+  const client = clientFor(ctx, settings, async (offered, generation) => {
+    workspace.generation = generation
+    if (settings.mountBridge) await bridge.publish(offered.tools)
+    catalog = offered
   })
   const workspace = new Workspace(client)
 
@@ -50,6 +39,27 @@ export function openServer(ctx: Context, row: Row, settings: Settings, call: Too
     await bridge.close()
   }
   return { client, workspace, close }
+}
+
+export function clientFor(
+  ctx: Context,
+  settings: Settings,
+  onWorkspace: (offered: Catalog, generation: Generation) => Promise<void>,
+): McpClient {
+  const { url, token, allowedRanges } = settings
+  const egress = openEgress(ctx, url, allowedRanges)
+  return new McpClient({
+    url,
+    egress: { fetch: (address, init) => egress.fetch(address, { ...init, body: undiverted(init?.body) }) },
+    token: token ? { current: () => token } : undefined,
+    clientInfo: { name: 'workhitch', version: '1' },
+    timeoutMs: settings.requestTimeoutMs,
+    async onCatalog(offered) {
+      const generation = generationOf(offered)
+      if (!generation) throw new LinkError(`${url.host} is no AgentRQ workspace`, { remedy: COPY_THE_URL, fatal: true })
+      await onWorkspace(offered, generation)
+    },
+  })
 }
 
 /** Adds what the operator can do about a connection that the server turned down. */

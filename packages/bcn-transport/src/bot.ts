@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { openEgress } from '@workhitch/dsh-kit/net'
 import { type Attempt, describeError, keepConnected, LinkError, parseEndpoint, Redactor } from '@workhitch/dsh-link'
+import type { LiveSocket } from '@workhitch/dsh-link/net'
 import { type BotSession, BotStore } from './bot-store.ts'
 import type { Config } from './config.ts'
 import type { Uplink } from './connection.ts'
@@ -15,6 +16,8 @@ import type { Server } from './server.ts'
 import type { BcnConsumer, BcnHandle } from './service.ts'
 import { parseSettings, SERVER_MESSAGE_BYTES, type Settings } from './settings.ts'
 
+export const CHECK_THE_SERVER =
+  'check that the BCN server is up and that endpoint (BCN_ENDPOINT) is its address, with any path prefix'
 const MADE_ANEW = {
   cause: 'the server did not know this Bot, and issued a new token for it',
   remedy: 'check in BCN that the Bot has its name, owner and groups',
@@ -39,26 +42,11 @@ export function startBot(ctx: Context, row: string, config: Config, consumer: Re
     consumer.onSecret(secret)
   }
 
-  async function locate(): Promise<{ server: Server; stored: BotSession | undefined }> {
-    const stored = await store.loadSession()
-    if (stored) addSecret(stored.botToken)
-    const endpoint = await endpointFor(settings, store, stored)
-    const { allowedRanges } = settings
-    const egress = openEgress(ctx, endpoint, allowedRanges)
-    return { server: { endpoint, egress, settings, store, addSecret }, stored }
-  }
-
   async function connect(attempt: Attempt): Promise<void> {
-    const { server, stored } = await locate()
+    const { server, stored } = await locate(ctx, { settings, store, addSecret })
     const session = stored ?? (await register(server, attempt.signal))
 
-    const socket = await server.egress.openSocket(new URL('ws/bot', server.endpoint), {
-      signal: attempt.signal,
-      timeoutMs: settings.connectionTimeoutMs,
-      pingIntervalMs: settings.heartbeatIntervalMs,
-      // Above our own limit, so that a long frame can be refused without losing the socket.
-      maxMessageBytes: SERVER_MESSAGE_BYTES,
-    })
+    const socket = await openBotSocket(server, attempt.signal)
     const onReady = (admission: Admission): void => {
       attempt.ready(admission.isNew ? MADE_ANEW : undefined)
       publishDescriptor(server, admission, attempt.signal).catch((error: unknown) =>
@@ -78,18 +66,42 @@ export function startBot(ctx: Context, row: string, config: Config, consumer: Re
   const link = keepConnected({
     connect,
     backoff: { initialMs: settings.reconnectInitialMs, maxMs: settings.reconnectMaxMs },
-    remedy: 'check that the BCN server is up and that endpoint (BCN_ENDPOINT) is its address, with any path prefix',
+    remedy: CHECK_THE_SERVER,
     onStatus: status =>
       consumer.onStatus(status.cause === undefined ? status : { ...status, cause: redactor.text(status.cause) }),
   })
   const stopWatching = store.onChange(() => link.retryNow())
   return {
-    download: async (...request) => download((await locate()).server.egress, ...request),
+    download: async (...request) =>
+      download((await locate(ctx, { settings, store, addSecret })).server.egress, ...request),
     close() {
       stopWatching()
       return link.stop()
     },
   }
+}
+
+export async function locate(
+  ctx: Context,
+  parts: Omit<Server, 'endpoint' | 'egress'>,
+): Promise<{ server: Server; stored: BotSession | undefined }> {
+  const { settings, store } = parts
+  const stored = await store.loadSession()
+  if (stored) parts.addSecret(stored.botToken)
+  const endpoint = await endpointFor(settings, store, stored)
+  const { allowedRanges } = settings
+  const egress = openEgress(ctx, endpoint, allowedRanges)
+  return { server: { ...parts, endpoint, egress }, stored }
+}
+
+export function openBotSocket({ endpoint, egress, settings }: Server, signal: AbortSignal): Promise<LiveSocket> {
+  return egress.openSocket(new URL('ws/bot', endpoint), {
+    signal,
+    timeoutMs: settings.connectionTimeoutMs,
+    pingIntervalMs: settings.heartbeatIntervalMs,
+    // Above our own limit, so that a long frame can be refused without losing the socket.
+    maxMessageBytes: SERVER_MESSAGE_BYTES,
+  })
 }
 
 /** A Bot's token goes only to the server that issued it. */

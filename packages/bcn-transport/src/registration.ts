@@ -5,7 +5,7 @@ import { HttpRefusal } from '@workhitch/dsh-link/net'
 import * as z from 'zod'
 import { type BotSession, CREDENTIALS, filled } from './bot-store.ts'
 import { parseJson } from './json.ts'
-import { judgeOnboardingToken } from './onboarding-token.ts'
+import { judgeOnboardingToken, type TokenVerdict } from './onboarding-token.ts'
 import type { Server } from './server.ts'
 
 /** An answer that comes too late leaves a Bot that nobody can use, so registration waits longer than other calls. */
@@ -26,16 +26,8 @@ const refusalSchema = z.object({ error: z.string() })
 /** Once sent, it is not given up for a stop: the Bot exists by then, and its token must be saved. */
 export async function register(server: Server, stopping: AbortSignal): Promise<BotSession> {
   const { endpoint, settings, store } = server
-  const token = await store.onboardingToken()
-  if (token) server.addSecret(token)
-  const verdict = token ? judgeOnboardingToken(token, Date.now()) : undefined
-  if (!token || !verdict || verdict.kind === 'unusable') {
-    const fault = verdict?.kind === 'unusable' ? verdict.fault : 'is not set, and no Bot is stored'
-    throw fatal(`the onboarding token ${settings.onboardingTokenRef} ${fault}`, await store.howToSetToken())
-  }
-  if (!/^.{2,64}$/su.test(settings.botName)) {
-    throw fatal("the Bot's name must have 2 to 64 characters", 'change botName (BCN_BOT_NAME)')
-  }
+  const { token, verdict } = await usableToken(server)
+  checkBotName(settings.botName)
   await store.checkWritable()
   const pending = verdict.kind === 'provider' ? await pendingIdentity(server, verdict) : undefined
   stopping.throwIfAborted()
@@ -55,6 +47,24 @@ export async function register(server: Server, stopping: AbortSignal): Promise<B
   server.addSecret(session.botToken)
   await store.saveSession(session)
   return session
+}
+
+export async function usableToken(server: Server): Promise<{ token: string; verdict: TokenVerdict }> {
+  const { settings, store } = server
+  const token = await store.onboardingToken()
+  if (token) server.addSecret(token)
+  const verdict = token ? judgeOnboardingToken(token, Date.now()) : undefined
+  if (!token || !verdict || verdict.kind === 'unusable') {
+    const fault = verdict?.kind === 'unusable' ? verdict.fault : 'is not set, and no Bot is stored'
+    throw fatal(`the onboarding token ${settings.onboardingTokenRef} ${fault}`, await store.howToSetToken())
+  }
+  return { token, verdict }
+}
+
+export function checkBotName(botName: string): void {
+  if (!/^.{2,64}$/su.test(botName)) {
+    throw fatal("the Bot's name must have 2 to 64 characters", 'change botName (BCN_BOT_NAME)')
+  }
 }
 
 /** Stored before the call and reused after it, so that a lost answer ends in a 409 and not in a second Bot. */

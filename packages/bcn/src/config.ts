@@ -14,3 +14,8 @@ export const Config: Schema<Partial<Config>, Config> = Schema.object({
     .default(false)
     .description('Send text as the model writes it. If a model call is retried, its first try stays in the reply.'),
 })
+
+export function noTransport(id: string, transportId: string): Error {
+  const remedy = `Add @workhitch/dsh-bcn-transport to the profile, or set transport on the row "${id}"`
+  return Object.assign(new Error(`there is no transport row "${transportId}"`), { remedy })
+}

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { BcnTransport } from '@workhitch/dsh-bcn-transport'
 import type { NetworkDefinition } from '@workhitch/dsh-core'
 import { rowId } from '@workhitch/dsh-host'
-import type { Config } from './config.ts'
+import { type Config, noTransport } from './config.ts'
 import { INSTRUCTIONS } from './prompt.ts'
 import type { RunData } from './run-data.ts'
 
@@ -23,10 +23,7 @@ export function apply(ctx: Context, config: Config): void {
     instructions: INSTRUCTIONS,
     liveText: config.liveText,
     async start(network) {
-      if (!transport) {
-        const remedy = `Add @workhitch/dsh-bcn-transport to the profile, or set transport on the row "${id}"`
-        throw Object.assign(new Error(`there is no transport row "${transportId}"`), { remedy })
-      }
+      if (!transport) throw noTransport(id, transportId)
       // Imported here, so that a profile without a Bot boots no slower.
       return (await import('./driver.ts')).startDriver(ctx, id, transport, network)
     },

@@ -60,7 +60,10 @@ async function resumeOrCreate(ctx: Context, id: SessionId, request: AgentRequest
   return { agent: handle.agent, isNew: !stored, dispose: () => handle.dispose() }
 }
 
-function requestedModel(ctx: Context, { provider, model }: AgentRequest): ModelSelection {
+export function requestedModel(
+  ctx: Context,
+  { provider, model }: Pick<AgentRequest, 'provider' | 'model'>,
+): ModelSelection {
   const preferred = requiredService(ctx, 'agentDefaultModel').currentSelection()
   // The default's reasoning effort belongs to the default's model.
   return provider || model ? { provider: provider ?? preferred.provider, model: model ?? preferred.model } : preferred

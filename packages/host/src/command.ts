@@ -42,12 +42,25 @@ export function runProfile(profile: string, { binVariable, patch, env }: DshLaun
 
 /** Runs DSH's base bundle alone, so that none of the user's networks starts. It shares the home's credentials. */
 export function runBareProfile(launch: DshLaunch): Promise<number> {
-  const home = process.env.DSH_HOME?.trim() ? process.env.DSH_HOME : '~/.dsh'
-  return inScratchFolder(resolve(home.replace(/^~(?=$|[\\/])/, homedir()), 'profiles'), async folder => {
+  return inBareProfile(folder => runProfile(basename(folder), launch))
+}
+
+/** Makes a profile of the base bundle alone, which lasts as long as the work. */
+export function inBareProfile<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+  return inScratchFolder(join(dshHome(), 'profiles'), async folder => {
     const manifest = { private: true, dsh: { profile: { bundles: ['@deepseek-ai/dsh-base'] } } }
     await writeFile(join(folder, 'package.json'), JSON.stringify(manifest))
-    return runProfile(basename(folder), launch)
+    return work(folder)
   })
+}
+
+export function dshHome(): string {
+  return absolutePath(process.env.DSH_HOME?.trim() ? process.env.DSH_HOME : '~/.dsh')
+}
+
+/** A path as people type it, with `~` for their home. */
+export function absolutePath(typed: string): string {
+  return resolve(typed.replace(/^~(?=$|[\\/])/, homedir()))
 }
 
 /** `dsh plugin exec` starts a command in its profile's folder. */

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { launchVariable, type LenientConfig, lenientConfig, typedValues } from '@workhitch/dsh-host'
+import { launchVariable, type LenientConfig, lenientConfig, readCredential, typedValues } from '@workhitch/dsh-host'
 
 /** The credentials' names. */
 export const ACCESS_TOKEN = 'ORGX_MCP_ACCESS_TOKEN'
@@ -18,4 +18,8 @@ export const Config = lenientConfig(DESCRIPTIONS)
 
 export function givenValues(ctx: Context, config: Config): Config {
   return { url: launchVariable(ctx, 'ORGX_MCP_URL'), ...typedValues(config) }
+}
+
+export async function hasCredential(ctx: Context): Promise<boolean> {
+  return Boolean((await readCredential(ctx, ACCESS_TOKEN)) ?? (await readCredential(ctx, GRANT)))
 }

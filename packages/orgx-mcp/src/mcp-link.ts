@@ -9,7 +9,8 @@ import { INSTRUCTIONS_SECTION, SERVER_NAME } from './outlet.ts'
 import { resolveSettings, type Settings } from './settings.ts'
 import { Tokens } from './tokens.ts'
 
-const REQUEST_TIMEOUT_MS = 30_000
+export const CLIENT = { clientInfo: { name: 'workhitch-orgx-mcp', version: manifest.version }, timeoutMs: 30_000 }
+export const CHECK_THE_SERVER = 'Check ORGX_MCP_URL and the network'
 /** An attempt costs three of the hour's requests. */
 const BACKOFF = { initialMs: 1000, maxMs: 120_000 }
 const TOOL_GUIDANCE_ORDER = 150
@@ -36,8 +37,7 @@ export class McpLink {
     this.#client = new McpClient({
       ...this.#settings,
       token: this.#tokens,
-      clientInfo: { name: 'workhitch-orgx-mcp', version: manifest.version },
-      timeoutMs: REQUEST_TIMEOUT_MS,
+      ...CLIENT,
       onCatalog: catalog => this.#publish(catalog),
     })
     // Through a variable, so that braces in the server's text stay text.
@@ -46,7 +46,7 @@ export class McpLink {
     this.#link = keepConnected({
       connect: attempt => this.#connect(attempt).catch((error: unknown) => Promise.reject(this.#explain(error))),
       onStatus: status => listener.onStatus(status),
-      remedy: 'Check ORGX_MCP_URL and the network',
+      remedy: CHECK_THE_SERVER,
       backoff: BACKOFF,
     })
   }

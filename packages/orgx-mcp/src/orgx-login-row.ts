@@ -3,11 +3,12 @@ import type { Context } from '@deepseek-ai/cordis'
 import { exitWithCommand, requestExit, readCredential, whenBooted } from '@workhitch/dsh-host'
 import { describeError } from '@workhitch/dsh-link'
 import open from 'open'
-import { ACCESS_TOKEN } from './config.ts'
+import { ACCESS_TOKEN, type Config } from './config.ts'
 import { signIn } from './sign-in.ts'
 
 export interface LoginConfig {
-  url?: string
+  /** As on the `orgx-mcp` row. */
+  config: Config
   port: number
   opensBrowser: boolean
 }
@@ -29,7 +30,11 @@ export function apply(ctx: Context, config: LoginConfig): void {
   )
 }
 
-async function login(ctx: Context, { url, port, opensBrowser }: LoginConfig, signal: AbortSignal): Promise<void> {
+export async function login(
+  ctx: Context,
+  { config, port, opensBrowser }: LoginConfig,
+  signal: AbortSignal,
+): Promise<void> {
   async function openBrowser(page: URL): Promise<void> {
     console.error('Sign in to OrgX in your browser:\n%s', page.href)
     // Without a browser on this machine, the printed address serves.
@@ -37,7 +42,7 @@ async function login(ctx: Context, { url, port, opensBrowser }: LoginConfig, sig
     opener?.on('error', () => {})
   }
   await whenBooted(ctx)
-  await signIn(ctx, { config: { url }, port, signal, openBrowser })
+  await signIn(ctx, { config, port, signal, openBrowser })
   console.error('Signed in to OrgX.')
   if (await readCredential(ctx, ACCESS_TOKEN)) console.error('Unset %s, which is used before a sign-in.', ACCESS_TOKEN)
 }

@@ -18,6 +18,6 @@ const options = program
   .parse()
   .opts<{ url?: string; port?: number; open: boolean }>()
 
-const config: LoginConfig = { url: options.url, port: options.port ?? 0, opensBrowser: options.open }
+const config: LoginConfig = { config: { url: options.url }, port: options.port ?? 0, opensBrowser: options.open }
 const row = { id: 'orgx-login', name: new URL('orgx-login-row.js', import.meta.url).href, config }
 process.exitCode = await runBareProfile({ binVariable: 'ORGX_DEEPSEEK_HARNESS_BIN', patch: [{ insert: [row] }] })

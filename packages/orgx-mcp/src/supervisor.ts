@@ -1,8 +1,8 @@
 // Starts the link once OrgX is configured. Until then nothing of the MCP client is loaded.
 import type { Context } from '@deepseek-ai/cordis'
-import { abortBoot, onCredentialChange, readCredential, whenBooted } from '@workhitch/dsh-host'
+import { abortBoot, onCredentialChange, whenBooted } from '@workhitch/dsh-host'
 import type { LinkStatus } from '@workhitch/dsh-link'
-import { ACCESS_TOKEN, type Config, givenValues, GRANT } from './config.ts'
+import { ACCESS_TOKEN, type Config, givenValues, GRANT, hasCredential } from './config.ts'
 import type { McpLink } from './mcp-link.ts'
 import { failure, Outlet } from './outlet.ts'
 import type { OrgxMcp } from './service.ts'
@@ -30,8 +30,8 @@ export class Supervisor implements OrgxMcp {
     return this.#outlet.status
   }
 
-  async hasCredential(): Promise<boolean> {
-    return Boolean((await readCredential(this.#ctx, ACCESS_TOKEN)) ?? (await readCredential(this.#ctx, GRANT)))
+  hasCredential(): Promise<boolean> {
+    return hasCredential(this.#ctx)
   }
 
   /** After the boot it is known whether there is a core to report through. */

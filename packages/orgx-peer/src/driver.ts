@@ -14,7 +14,7 @@ import { Gateway } from './gateway.ts'
 import { API_KEY } from './identity.ts'
 import { Reports } from './reports.ts'
 import type { OrgxNetwork, RunData } from './run-data.ts'
-import { resolveSettings } from './settings.ts'
+import { resolveSettings, type Settings } from './settings.ts'
 import { directoryWithin, OUTSIDE_ROOT } from './workspace.ts'
 
 /** How many heartbeat intervals a receipt waits for the socket that carries its text. */
@@ -26,11 +26,10 @@ const TELEMETRY_NOTE = {
 
 export function startDriver(ctx: Context, id: string, given: Config, network: OrgxNetwork): NetworkDriver<RunData> {
   const settings = resolveSettings(ctx, id, given)
-  const { baseUrl, allowedRanges, workspaceRoot, presenceIntervalMs } = settings
-  const egress = openEgress(ctx, baseUrl, allowedRanges)
+  const { workspaceRoot, presenceIntervalMs } = settings
   // Remembered, because the last heartbeat goes out when DSH has already unloaded its credentials.
   let key: string | undefined
-  const gateway = new Gateway(baseUrl, egress, async () => {
+  const gateway = gatewayOf(ctx, settings, async () => {
     key ??= await readCredential(ctx, API_KEY)
     if (key) network.addSecret(key)
     return key
@@ -83,6 +82,15 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
       await Promise.all([connection.stop(), channel.detach()])
     },
   }
+}
+
+export function gatewayOf(
+  ctx: Context,
+  { baseUrl, allowedRanges }: Settings,
+  readKey: () => Promise<string | undefined>,
+): Gateway {
+  const egress = openEgress(ctx, baseUrl, allowedRanges)
+  return new Gateway(baseUrl, egress, readKey)
 }
 
 function withTelemetryNote(ctx: Context, status: LinkStatus): LinkStatus {

@@ -55,6 +55,11 @@ export class Heartbeats {
 
   async sendLicenceIfDue(signal: AbortSignal): Promise<void> {
     if (Date.now() < this.#licenceDueAtMs) return
+    this.licenceFault = await this.sendLicence(signal).then(() => undefined, describeError)
+    this.#licenceDueAtMs = Date.now() + (this.licenceFault ? HOUR_MS : WEEK_MS)
+  }
+
+  async sendLicence(signal?: AbortSignal): Promise<void> {
     const licence = {
       workspace_id: this.#settings.workspaceId,
       plugin_name: LICENSED_NAME,
@@ -62,8 +67,6 @@ export class Heartbeats {
       manifest_fingerprint: '',
       signature: '',
     }
-    const sent = this.#gateway.post('api/v1/licenses/heartbeat', licence, { signal })
-    this.licenceFault = await sent.then(() => undefined, describeError)
-    this.#licenceDueAtMs = Date.now() + (this.licenceFault ? HOUR_MS : WEEK_MS)
+    await this.#gateway.post('api/v1/licenses/heartbeat', licence, { signal })
   }
 }

@@ -1,7 +1,7 @@
 // The OrgX gateway as a Workhitch network: each dispatch is a run in a fresh session, and ends in a receipt.
 import type { Context } from '@deepseek-ai/cordis'
 import { rowId } from '@workhitch/dsh-host'
-import { type Config, givenValues, isConfigured } from './config.ts'
+import { type Config, givenValues, isConfigured, workOf } from './config.ts'
 import { INSTRUCTIONS } from './prompt.ts'
 import type { RunData } from './run-data.ts'
 
@@ -25,8 +25,7 @@ export function apply(ctx: Context, config: Config): void {
     ctx.workhitch.register<RunData>({
       id,
       configured,
-      settings: { ...config, provider: given.provider, model: given.model },
-      givesEachRunItsCwd: true,
+      ...workOf(config, given),
       instructions: INSTRUCTIONS,
       // Imported here, so that a profile without OrgX boots no slower.
       start: async network => (await import('./driver.ts')).startDriver(ctx, id, given, network),

@@ -20,6 +20,7 @@ export const schema = z.object({
   workspaceId: text,
   installationId: text,
   workspaceRoot: text,
+  hostAccessAck: z.boolean().optional(),
   checkBalance: z.boolean().default(true),
   presenceIntervalMs: durationMs.default(15_000),
   allowedRanges: list.default([]),
@@ -33,7 +34,7 @@ export function resolveSettings(ctx: Context, row: string, given: Config): Setti
   if (managed) throw refusal(`this peer is no managed runner, and cannot honour ${managed}`, `Unset ${managed}`)
   const missing = REQUIRED.flatMap(key => (given[key] === undefined ? VARIABLES[key] : [])).join(', ')
   if (missing) throw refusal(`there is no value for ${missing}`, `Set ${missing}, and restart DSH`)
-  if (launchVariable(ctx, ACKNOWLEDGEMENT) !== '1') {
+  if (given.hostAccessAck !== true && launchVariable(ctx, ACKNOWLEDGEMENT) !== '1') {
     throw refusal(
       'OrgX tasks run on this machine as this user, and can read its files and use the network',
       `If you accept that, set ${ACKNOWLEDGEMENT}=1 and restart DSH`,

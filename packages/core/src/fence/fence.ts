@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { isAbsolute, join } from 'node:path'
+import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import {
   currentProfile,
@@ -21,6 +22,7 @@ import type { Conversation } from '../conversation.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { filterTools } from '../tool-filter.ts'
 import { Tasks } from '../waiting.ts'
+import type { FenceConfig } from './config.ts'
 import { allowedEnvironment } from './environment.ts'
 import { FencedFiles } from './files.ts'
 import { InspectorBlock } from './inspector.ts'
@@ -39,6 +41,10 @@ interface Yard {
   conversation: Conversation
   sessionIds: Set<string>
   tempFolder?: string
+}
+
+export function layoutOf(ctx: Context, config: FenceConfig): Layout {
+  return new Layout(config, { hidden: [currentProfile(ctx).home, ...spillRoots(ctx)], shared: sharedAgentPaths(ctx) })
 }
 
 export class Fence {
@@ -84,8 +90,7 @@ export class Fence {
   #raise(): Layout {
     const { ctx, config } = this.#around
     this.#spillRoots = spillRoots(ctx)
-    const hidden = [currentProfile(ctx).home, ...this.#spillRoots]
-    const layout = new Layout(config.fence, { hidden, shared: sharedAgentPaths(ctx) })
+    const layout = layoutOf(ctx, config.fence)
     this.#restores.push(
       interceptPrograms(ctx, agent => {
         const yard = this.#yardOf(agent)

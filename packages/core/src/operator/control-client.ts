@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { connect } from 'node:net'
 import { json } from 'node:stream/consumers'
+import { withDeadline } from '@workhitch/dsh-link'
 import { isJournalHeld } from '../journal/lock.ts'
 import { Problem } from '../problem.ts'
 import {
@@ -38,16 +39,18 @@ export class RunningWorker {
     method: Method,
     ...args: Parameters<Operator[Method]>
   ): Promise<ReturnType<Operator[Method]>> {
-    const { result, error } = await this.#exchange(method, args).catch((cause: unknown) => {
+    const { result, error } = await withDeadline({ from: 'its control port', timeoutMs: TIMEOUT_MS }, signal =>
+      this.#exchange(method, args, signal),
+    ).catch((cause: unknown) => {
       throw silence(this.pid, cause)
     })
     if (error !== undefined) throw new Error(error)
     return result as ReturnType<Operator[Method]>
   }
 
-  async #exchange(method: keyof Operator, args: unknown[]): Promise<ControlReply> {
+  async #exchange(method: keyof Operator, args: unknown[], signal: AbortSignal): Promise<ControlReply> {
     const { port, key, seal } = JSON.parse(readFileSync(this.#path, 'utf8')) as Ticket
-    const socket = connect({ port, host: '127.0.0.1', signal: AbortSignal.timeout(TIMEOUT_MS) })
+    const socket = connect({ port, host: '127.0.0.1', signal })
     socket.write(`${JSON.stringify({ key, method, args } satisfies ControlRequest)}\n`)
     const reply = (await json(socket)) as ControlReply
     if (reply.seal !== seal) throw new Error('another program has its port')

@@ -33,13 +33,13 @@ export type Field = {
   | { kind: 'text'; key: string; flag?: string; initial?: string }
   /** Stored as an absolute path. */
   | { kind: 'folder'; key: string; flag?: string }
-  /** `label` is a question, and a yes is stored as `true`. The variable says yes with `1`. */
+  /** A yes is stored as `true`. The variable says yes with `1`. */
   | { kind: 'consent'; key: string; flag?: string }
   /**
    * Stored in DSH's credentials, under the variable's name, which all profiles share. With `refKey` the profile gets a
    * name of its own: that key of the row holds it, and the key `inPlaceOf` is removed.
    */
-  | { kind: 'secret'; refKey?: string; inPlaceOf?: string; keepsStored?: boolean }
+  | { kind: 'secret'; refKey?: string; inPlaceOf?: string }
   /** A secret that is stored nowhere, and reaches only the worker that `setup` starts. */
   | { kind: 'one-time' }
 )
@@ -59,7 +59,7 @@ export interface Examiner {
   /** A row that is off is not checked. By default every row is on. */
   isOn?(exam: Exam): boolean | Promise<boolean>
   /** For a network: what the core would be told, so that it can check the model and the directory. */
-  work?(exam: Exam): Pick<NetworkDefinition<unknown>, 'settings'> & { givesEachRunItsCwd?: boolean }
+  work?(exam: Exam): Work
   /** A throw counts as a fault in the row's settings. */
   check(exam: Exam): Promise<void>
   login?(exam: Exam, options: LoginOptions): Promise<void>
@@ -73,10 +73,10 @@ export interface Exam<Config = object> {
   id: string
   /** With `!!js` values worked out, and the plugin's `Config` schema applied. */
   config: Config
-  /** The other enabled rows that have a guide. */
+  /** The other enabled rows of Workhitch. */
   others: OtherRow[]
-  /** Variables of `one-time` fields that the worker will get, and this process has not. */
-  withheld: string[]
+  /** The `one-time` fields that the worker will get and this process has not, each with what its `fault` said. */
+  withheld: { variable: string; fault?: string }[]
   /** Masks the value in every finding. */
   addSecret(this: void, secret: string): void
   /** Records what `body` returns or throws. An error's own `remedy` goes before the one given here. */
@@ -87,8 +87,10 @@ export interface OtherRow {
   id: string
   isOn(): Promise<boolean>
   /** Nothing unless the row is a network that is on. */
-  work(): Promise<ReturnType<NonNullable<Examiner['work']>> | undefined>
+  work(): Promise<Work | undefined>
 }
+
+export type Work = Pick<NetworkDefinition, 'settings' | 'givesEachRunItsCwd'>
 
 /** What was found to be in order, or a warning. */
 export type Verdict = string | { warning: string; remedy: string }

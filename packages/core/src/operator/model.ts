@@ -1,5 +1,6 @@
 // The one status model: the command line, the panel, the slash command and the metrics all read it. It is plain JSON.
 import type { LinkStatus } from '@workhitch/dsh-link'
+import type { FenceVerdict } from '../fence/probe.ts'
 import type { Failure, Run, Usage } from '../run.ts'
 
 export interface Status {
@@ -9,6 +10,8 @@ export interface Status {
   process?: { pid: number; startedAtMs: number }
   /** No configured link is in trouble, and the worker is not on its way out. */
   isHealthy: boolean
+  /** What the probe found when the networks started: the first failure, if there was one. */
+  fence?: FenceVerdict
   networks: NetworkSummary[]
   /** Runs that have not ended: those under way first, then the queue, up to a limit. */
   openRuns: RunSummary[]

@@ -15,10 +15,12 @@ export function operatorOf(
 ): Operator {
   const reports = reportsFrom(() => {
     const worker = currentWorker()
+    const verdicts = [...(worker?.fence.verdicts.values() ?? [])]
     return {
       profile: currentProfile(ctx).name,
       state: worker ? (worker.isDraining ? 'draining' : 'working') : 'idle',
       process: { pid: process.pid, startedAtMs: Math.round(performance.timeOrigin) },
+      fence: verdicts.find(verdict => !verdict.holds) ?? verdicts[0],
       journal: worker?.journal,
       links: reporter.links,
       plainLinks,

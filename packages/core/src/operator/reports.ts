@@ -10,7 +10,7 @@ import type { Moment, NetworkSummary, Reports, RunDetail, RunSummary, Status } f
 
 const MAX_OPEN_RUNS_SHOWN = 100
 
-export interface Sources extends Pick<Status, 'profile' | 'state' | 'process'> {
+export interface Sources extends Pick<Status, 'profile' | 'state' | 'process' | 'fence'> {
   journal?: Pick<Journal, 'history' | 'networks'>
   links: ReadonlyMap<string, NetworkSummary['link']>
   plainLinks?: ReadonlySet<string>
@@ -43,7 +43,7 @@ export function openStoppedReports(profile: string, folder: string): Reports & D
   }
 }
 
-function statusOf({ profile, state, process, journal, links, plainLinks, openWork }: Sources): Status {
+function statusOf({ profile, state, process, fence, journal, links, plainLinks, openWork }: Sources): Status {
   const counts = journal?.history.counts() ?? []
   const ids = new Set([...links.keys(), ...(journal?.networks.ids() ?? []), ...counts.map(row => row.network)])
   const networks = Array.from(ids, (id): NetworkSummary => {
@@ -62,7 +62,7 @@ function statusOf({ profile, state, process, journal, links, plainLinks, openWor
   const isUp = state === 'working' || state === 'idle'
   const isHealthy = isUp && networks.every(({ link }) => link.state === 'ready' || link.state === 'off')
   const openRuns = (journal?.history.openRuns(MAX_OPEN_RUNS_SHOWN) ?? []).map(run => refreshed(run, openWork))
-  return { profile, state, process, isHealthy, networks, openRuns }
+  return { profile, state, process, isHealthy, fence, networks, openRuns }
 }
 
 function refreshed(run: RunSummary, openWork: Work[]): RunSummary {

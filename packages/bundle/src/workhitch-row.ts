@@ -1,0 +1,1 @@
+export * from '@workhitch/cli/row'
