@@ -37,10 +37,20 @@ export async function saveAttachment(
 export async function pruneAttachments({ folder }: Surroundings, beforeMs: number): Promise<void> {
   const root = join(folder, 'attachments')
   await mkdir(root, { recursive: true, mode: 0o700 })
+  const removeIfOld = async (path: string): Promise<boolean> => {
+    // A download that fails takes its folder away.
+    const isOld = await stat(path).then(
+      ({ mtimeMs }) => mtimeMs < beforeMs,
+      () => false,
+    )
+    if (isOld) await rm(path, { recursive: true, force: true })
+    return isOld
+  }
   for (const session of await readdir(root)) {
-    // A session's folder is as old as its newest file.
+    // A session's folder is as old as its last change, so a busy one is emptied file by file.
     const path = join(root, session)
-    if ((await stat(path)).mtimeMs < beforeMs) await rm(path, { recursive: true, force: true })
+    if (await removeIfOld(path)) continue
+    for (const file of await readdir(path)) await removeIfOld(join(path, file))
   }
 }
 
