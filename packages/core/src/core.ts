@@ -15,6 +15,9 @@ import { untilAborted } from './waiting.ts'
 import type { Work } from './work.ts'
 import { Worker } from './worker.ts'
 
+/** How long an edited row may take to register again, before its link shows as `off`. */
+const RELOAD_MS = 2000
+
 export class Core implements Workhitch {
   readonly operator: Operator
   readonly reservations = new Set<Reservation>()
@@ -49,7 +52,9 @@ export class Core implements Workhitch {
     const dispose = async (): Promise<void> => {
       unloading.abort()
       await served
-      if (this.#registrations.get(definition.id) === dispose) this.#registrations.delete(definition.id)
+      if (this.#registrations.get(definition.id) !== dispose) return
+      this.#registrations.delete(definition.id)
+      setTimeout(() => this.#showIfGone(definition.id), RELOAD_MS).unref()
     }
     this.#registrations.set(definition.id, dispose)
     return dispose
@@ -110,6 +115,10 @@ export class Core implements Workhitch {
     // Runs stop first and at once, while the journal stays open for the drivers that are still stopping.
     const drivers = Promise.all(Array.from(this.#registrations.values(), dispose => dispose()))
     await (this.#worker?.close(drivers) ?? drivers)
+  }
+
+  #showIfGone(id: string): void {
+    if (!this.#isClosed && !this.#registrations.has(id)) this.#around.reporter.link(id, { state: 'off' })
   }
 
   async #openWorker(): Promise<Worker> {

@@ -7,6 +7,7 @@ import Schema from '@deepseek-ai/schemastery'
 import { currentProfile, launchVariable, permissionNames } from '@workhitch/dsh-host'
 import { type Config, MAX_TIMER_MS } from './config.ts'
 import { isWithin, realPath } from './fence/regions.ts'
+import { checkKeys } from './keys.ts'
 import type { NetworkDefinition } from './network.ts'
 import { Problem } from './problem.ts'
 
@@ -50,6 +51,7 @@ export function resolveSettings(
   definition: Pick<NetworkDefinition, 'settings' | 'givesEachRunItsCwd'>,
 ): Settings {
   const { settings, givesEachRunItsCwd } = definition
+  checkKeys(core, settings, Object.keys(Row.dict ?? {}))
   const row = Row({ ...settings })
   const permission = row.permission.trim().toLowerCase()
   const presets = permissionNames(ctx)

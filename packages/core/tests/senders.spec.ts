@@ -56,3 +56,21 @@ it('stops Bots that answer each other, across a restart, until a person speaks',
   outcomes.push(await from(true), await from(false), await from(true))
   expect(outcomes).toEqual(['completed', 'completed', 'BOT_LOOP', 'completed', 'completed'])
 })
+
+it.each([
+  [{ networks: { alpha: { allowfrom: ['ada'] } } }, 'no key "allowfrom". Write it as allowFrom.'],
+  [{ networks: { alpha: { remote_approvals: false } } }, 'no key "remote_approvals". Write it as remoteApprovals.'],
+  [{ networks: { alpha: { fence: { hide: 'x' } } } }, 'no key "fence". Move it to the row "workhitch".'],
+  [{ core: { allowFrom: ['ada'] } }, `no key "allowFrom". Move it to each network's row.`],
+  [{ core: { fence: { hidden: 'x' } } }, 'no key "fence.hidden"'],
+])('takes no work while a guard is misspelt or misplaced: %j', async (changes, words) => {
+  await world.configure(changes)
+  expect(await world.dsh.waitForLine(words)).toContain('alpha is failed')
+})
+
+it('shows a network as off once its row is gone', async () => {
+  await world.configure({})
+  await world.dsh.waitForLink('alpha')
+  await world.configure({ rows: [{ id: 'alpha', disabled: true }] })
+  expect(await world.dsh.waitForLink('alpha', 'off')).toBe('workhitch: alpha is off')
+})
