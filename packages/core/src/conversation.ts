@@ -36,6 +36,10 @@ export class Conversation {
   readonly #onJoined: (work: Work) => void
   readonly #joining = new Map<string, Work>()
   #handover?: Handover
+  /** Subagents that were stopped with their run. Their notices must not set the cancelled work going again. */
+  #stopped: string[] = []
+  /** Unset until the turn has claimed a message. */
+  #isWokenByStoppedOnly?: boolean
 
   constructor(
     around: Surroundings,
@@ -81,13 +85,19 @@ export class Conversation {
     return [...this.#joining.values()].includes(work)
   }
 
+  /** Whether this subagent was stopped with its run, and no run has begun since. */
+  wasStopped(sessionId = ''): boolean {
+    return this.#stopped.includes(sessionId)
+  }
+
   hear(event: TurnEvent): void {
     switch (event.type) {
       case 'claimed':
+        this.#isWokenByStoppedOnly = this.#isWokenByStoppedOnly !== false && this.wasStopped(event.senderId)
         return this.#claimed(event.messageId, event.isFromLocalUser)
       case 'step-started':
-        if (!this.current && !this.isLocalTurn) this.#beginOwnTurn()
-        return
+        if (this.current || this.isLocalTurn) return
+        return this.#isWokenByStoppedOnly ? cancelTurn(this.agent) : this.#beginOwnTurn()
       case 'message-logged':
         if (this.#handover?.message.id === event.messageId) this.#handover.work.isInHistory = true
         return
@@ -114,12 +124,14 @@ export class Conversation {
       this.#ledger.end(joining, this.#completed('', 0, 'completed'), { undelivered: true })
     } else if (this.#handover?.message.id === messageId) {
       const { work } = this.#handover
+      this.#stopped = []
       this.#beginTurn(() => {
         this.#ledger.begin(work)
         return work
       }, work)
     } else if (isFromLocalUser && !this.current) {
       this.isLocalTurn = true
+      this.#stopped = []
     }
   }
 
@@ -160,14 +172,14 @@ export class Conversation {
 
   #turnEnded(reason: TurnEndReason, { isLast = false } = {}): void {
     const work = this.current
-    this.current = undefined
+    this.current = this.#isWokenByStoppedOnly = undefined
     this.isLocalTurn = false
     const unheard = [...this.#joining.keys()]
     this.#joining.clear()
     if (unheard.length > 0) this.#later(() => unheard.forEach(id => this.agent.inbox.remove(id as UserMessage['id'])))
     if (work?.turn) {
       const { text, closingOffset } = work.turn.transcript
-      const hasAnswer = reason.kind === 'completed' || reason.kind === 'max-tokens'
+      const hasAnswer = reason.kind === 'completed' || (reason.kind === 'max-tokens' && text !== '')
       this.#ledger.end(work, hasAnswer ? this.#completed(text, closingOffset, reason.kind) : turnFailure(reason))
     }
     if (isLast || this.#handover?.work === work) {
@@ -185,7 +197,8 @@ export class Conversation {
   #stopTurnOf(work: Work): void {
     if (this.current !== work) return
     cancelTurn(this.agent)
-    stopBackgroundWork(this.#around.ctx, this.agent, work.run.startedAtMs ?? 0, 'its run was stopped')
+    const sinceMs = work.run.startedAtMs ?? 0
+    this.#stopped.push(...stopBackgroundWork(this.#around.ctx, this.agent, sinceMs, 'its run was stopped'))
   }
 
   /** DSH leaves a message waiting when the turn ahead of it fails or is cancelled, and the Web UI can clear it. */

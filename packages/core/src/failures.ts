@@ -67,6 +67,11 @@ export function turnFailure(reason: TurnEndReason): Unanswered {
       return failed(reason.error.code, `The agent failed: ${reason.error.message}`)
     case 'aborted':
       return reason.reason.kind === 'disposed' ? failures.interrupted : failures.cancelled
+    case 'max-tokens':
+      return failed(
+        'OUTPUT_LIMIT',
+        'The model reached its output limit before it had an answer. Ask for a smaller step.',
+      )
     case 'blocked':
       return failed('BLOCKED', "A policy of the worker's host refused the message. Its operator can see which.")
     default:

@@ -1,7 +1,7 @@
 // Carries each queued run from its slot to the end of its turn.
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { Session } from '@deepseek-ai/dsh-session'
-import { currentProfile, rootSessionId, setPermission, type TurnEvent } from '@workhitch/dsh-host'
+import { cancelTurn, currentProfile, rootSessionId, setPermission, type TurnEvent } from '@workhitch/dsh-host'
 import { AgentPool, type Lease } from './agent-pool.ts'
 import { Budgets } from './budgets.ts'
 import { Conversation } from './conversation.ts'
@@ -64,6 +64,7 @@ export class Runner {
     if (!conversation) return
     const isOwnAgent = conversation.agent.session === session
     if (isOwnAgent) conversation.hear(event)
+    else if (event.type === 'step-started' && conversation.wasStopped(session.id)) this.#stopAgain(session)
     this.#budgets.hear(session, event, conversation)
     if (isOwnAgent && event.type === 'disposed') this.pool.forget(session.id)
   }
@@ -75,6 +76,12 @@ export class Runner {
     await this.pool.close()
     await this.#tasks.settled()
     this.#budgets.close()
+  }
+
+  /** The notice of its own stopped subagent has woken it. */
+  #stopAgain({ id }: Session): void {
+    const agent = this.#around.ctx.agents.get(id)
+    if (agent) cancelTurn(agent, 'parent')
   }
 
   async #carryOut(work: Work): Promise<void> {
@@ -141,7 +148,9 @@ export class Runner {
 
   #offer(work: Work): void {
     const conversation = this.#conversations.get(work.run.sessionId)
-    if (!conversation?.current || conversation.current.signal.aborted) return
+    // A silent turn's ending is not delivered, so it cannot answer for another run.
+    if (!conversation?.current || conversation.current.signal.aborted || conversation.current.run.options.isSilent)
+      return
     const queued = this.scheduler.queuedWith(work)
     // It must not overtake a run that waits for a turn of its own.
     if (queued.includes(work) && queued.every(other => other === work || conversation.isOffered(other))) {

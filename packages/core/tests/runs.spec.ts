@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { breaksOff, calls, hold, runs, says, until, uses } from '@workhitch/dsh-testkit'
+import { breaksOff, calls, finishes, hold, runs, says, thinks, until, uses } from '@workhitch/dsh-testkit'
 import { beforeAll, describe, expect, it } from 'vitest'
 import { startWorld } from './world.ts'
 
@@ -85,6 +85,22 @@ describe('cancelling', () => {
     expect(await alpha.call('cancel', run.id)).toBe(false)
   })
 
+  it('does not let the subagent that it stops wake the agent again', async () => {
+    const [parentGate, childGate] = [hold(), hold()]
+    const child = model.script(childGate)
+    const job = model.script(calls('subagent', { description: 'Help', prompt: child.prompt }), parentGate)
+    const run = await alpha.submit(job.prompt)
+    await Promise.all([parentGate.reached(), childGate.reached()])
+
+    await alpha.call('cancel', run.id)
+    const turnEnds = async () =>
+      (await alpha.call('sessionEvents', run.sessionId)).filter(({ type }) => type === 'turn/end')
+    await until("the turn of the subagent's notice to end", async () => (await turnEnds()).length === 2)
+
+    expect(model.requests.filter(request => request.sessionId === run.sessionId)).toHaveLength(2)
+    expect((await alpha.answer('Next', { conversation: run.conversation })).state).toBe('completed')
+  })
+
   it("logs the turn's end in the session when the model call is cut off", async () => {
     const gate = hold()
     const run = await alpha.submit(model.script(gate).prompt)
@@ -130,6 +146,31 @@ describe('whose turn it is', () => {
       run: { data: { task: 7 } },
       ending: { text: 'All finished.' },
     })
+  })
+
+  it('tells the agent not to leave its answer to such a turn, where nobody would hear it', async () => {
+    const [unheard, heard] = [model.script(), model.script()]
+    await Promise.all([alpha.answer(unheard.prompt), beta.answer(heard.prompt)])
+    const isWarned = job => job.requests[0].system.includes('reaches nobody')
+    expect([unheard, heard].map(isWarned)).toEqual([true, false])
+  })
+
+  it('lets no run join such a turn, where nobody would hear its answer', async () => {
+    const gate = hold()
+    onJobNotice([gate, says('The job is done.')])
+    const first = await alpha.submit(model.script(startsJob('unheard'), says('Started.')).prompt)
+    await alpha.ending(first)
+    writeFileSync(inWorkspace('unheard'), '')
+    await gate.reached()
+
+    await alpha.call('setPaused', true)
+    const request = { conversation: first.conversation, joinsTurn: true }
+    const joiner = await alpha.submit(model.script(says('Heard.')).prompt, request)
+    await alpha.call('setPaused', false)
+    gate.release()
+    await until('it to end', async () => (await alpha.call('findRun', joiner.id)).endedAtMs)
+
+    expect(alpha.eventsOf(joiner).at(-1)).toMatchObject({ ending: { text: 'Heard.' } })
   })
 
   it("keeps a local person's turn private, and starts the run behind it even if that turn is stopped", async () => {
@@ -207,6 +248,11 @@ describe('text and usage', () => {
       says('Parent.'),
     )
     expect(await alpha.answer(job.prompt)).toMatchObject({ text: 'Parent.', usage: { input: 1020, output: 110 } })
+  })
+
+  it('fails a run whose model ran out of output before it had said anything', async () => {
+    const ending = await alpha.answer(model.script([thinks('On and on'), finishes('length')]).prompt)
+    expect(ending).toMatchObject({ state: 'failed', failure: { code: 'OUTPUT_LIMIT' } })
   })
 
   it('ends a run whose answer outgrows its bound', async () => {

@@ -31,16 +31,20 @@ export function hasBackgroundWork(ctx: Context, agent: Agent): boolean {
   return liveJobs(ctx, agent).length > 0 || subagentsOf(ctx, agent).length > 0
 }
 
-/** Stops the jobs and subagents begun since the given time. Older ones are not this run's to stop. */
-export function stopBackgroundWork(ctx: Context, agent: Agent, sinceMs: number, reason: string): void {
+/**
+ * Stops the jobs and subagents begun since the given time. Older ones are not this run's to stop.
+ * Returns the session ids of those subagents, at any depth. Each will wake its parent with a notice.
+ */
+export function stopBackgroundWork(ctx: Context, agent: Agent, sinceMs: number, reason: string): string[] {
   for (const job of liveJobs(ctx, agent)) {
     if (job.startedAt >= sinceMs) optionalService(ctx, 'jobs')?.kill(job.id, jobCaller(ctx, agent), reason)
   }
-  for (const child of subagentsOf(ctx, agent)) {
-    if (child.session.header.createdAt < sinceMs) continue
-    stopBackgroundWork(ctx, child, sinceMs, reason)
+  const children = subagentsOf(ctx, agent).filter(child => child.session.header.createdAt >= sinceMs)
+  return children.flatMap(child => {
+    const descendants = stopBackgroundWork(ctx, child, sinceMs, reason)
     cancelTurn(child, 'parent')
-  }
+    return [child.id, ...descendants]
+  })
 }
 
 /** The session at the top of a chain of subagents; any other session is its own root. */

@@ -7,7 +7,8 @@ import { textOf } from './messages.ts'
 import { listen } from './services.ts'
 
 export type TurnEvent =
-  | { type: 'claimed'; messageId: string; isFromLocalUser: boolean }
+  /** `senderId` is the session of the subagent that the message comes from. */
+  | { type: 'claimed'; messageId: string; isFromLocalUser: boolean; senderId?: string }
   | { type: 'discarded'; messageId: string }
   | { type: 'step-started' }
   | { type: 'message-logged'; messageId: string }
@@ -32,6 +33,7 @@ export function followTurns(ctx: Context, listener: (session: Session, event: Tu
       type: 'claimed',
       messageId: message.id,
       isFromLocalUser: message.source.kind === 'user',
+      senderId: (message.source as { senderSessionId?: string }).senderSessionId,
     }),
   )
   ctx.on('agent/inbox/discarded', ({ agent, message }) =>
