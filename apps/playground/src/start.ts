@@ -28,7 +28,7 @@ async function openPlayground(): Promise<void> {
   console.error('No network is set, so this is the playground. To join a real one, set its variables:\n')
   for (const { title, variables } of scenarios) console.error(`  ${title}: ${variables.join(', ')}`)
   const { runPlayground } = await import('./playground/index.ts')
-  await runPlayground({ variable, secretPaths: [home, join(typedIn, '.env')] })
+  await runPlayground({ variable, secretPaths: [home, join(process.cwd(), '.env')] })
   // A request that waits for the worker would keep the process until it times out.
   process.exit()
 }
