@@ -2,9 +2,9 @@
 import { backoffDelayMs, describeError } from '@workhitch/dsh-link'
 import pLimit from 'p-limit'
 import { MAX_TIMER_MS } from './config.ts'
-import type { Journal } from './journal/journal.ts'
+import { type Journal, RETRY_WRITE_MS } from './journal/journal.ts'
 import type { OutboxRef } from './journal/outbox.ts'
-import type { Delivery } from './network.ts'
+import type { Delivery, Undeliverable } from './network.ts'
 import type { Ending } from './run.ts'
 import type { Surroundings } from './surroundings.ts'
 import { pause, Tasks, untilAborted } from './waiting.ts'
@@ -113,9 +113,23 @@ export class Courier {
       ...(run ? { kind: 'ending', run, ending: entry.body as Ending } : { kind: 'message', message: entry.body }),
     }
     const refusal = await untilAborted(driver.deliver(delivery, signal), signal)
-    if (refusal) setAside(this.#around, this.#journal, { id, network, conversation }, refusal.setAside)
-    else outbox.remove(id, 'delivered')
+    await this.#record({ id, network, conversation }, refusal)
     return true
+  }
+
+  /** If the journal cannot take the network's word, only the write is repeated and not the message. */
+  async #record(entry: OutboxRef, refusal: void | Undeliverable): Promise<void> {
+    const { signal } = this.#attachment
+    for (let isFirst = true; isFirst || !signal.aborted; isFirst = false) {
+      try {
+        if (refusal) setAside(this.#around, this.#journal, entry, refusal.setAside)
+        else this.#journal.outbox.remove(entry.id, 'delivered')
+        return
+      } catch (error) {
+        if (isFirst) this.#around.reporter.fault(`store that outbox entry ${entry.id} was sent`, error)
+        await pause(RETRY_WRITE_MS, signal)
+      }
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 // The life of runs on record: accepted, begun, ended. Each step is in the journal before anyone hears of it.
 import { randomUUID } from 'node:crypto'
 import { failures } from './failures.ts'
-import type { Journal } from './journal/journal.ts'
+import { type Journal, RETRY_WRITE_MS } from './journal/journal.ts'
 import type { OutboxRef } from './journal/outbox.ts'
 import type { StoredRun } from './journal/runs.ts'
 import type { RunRequest } from './network.ts'
@@ -9,7 +9,6 @@ import type { Ending, Outcome, RunEvent } from './run.ts'
 import type { Surroundings } from './surroundings.ts'
 import { Work } from './work.ts'
 
-const RETRY_WRITE_MS = 1000
 const MAX_TITLE_LENGTH = 200
 
 export interface LedgerListener {

@@ -35,7 +35,8 @@ export class Reporter {
   }
 
   fault(doing: string, error: unknown): void {
-    this.line(`could not ${doing}: ${describeError(error)}`)
+    const { remedy } = Object(error) as { remedy?: unknown }
+    this.line(`could not ${doing}: ${describeError(error)}${typeof remedy === 'string' ? `. ${remedy}.` : ''}`)
   }
 
   /** Runs other plugins' code, whose throw must not reach DSH. */

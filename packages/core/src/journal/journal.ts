@@ -2,6 +2,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Cursors } from '../network.ts'
+import { Problem } from '../problem.ts'
 import { cursorsOf } from './cursors.ts'
 import { Database } from './database.ts'
 import { History } from './history.ts'
@@ -12,6 +13,8 @@ import { RunStore } from './runs.ts'
 import { NetworkStore } from './networks.ts'
 
 export const JOURNAL_FILE = 'journal.db'
+/** How soon a write that must not be given up is tried again. */
+export const RETRY_WRITE_MS = 1000
 
 export interface Journal {
   history: History
@@ -25,6 +28,16 @@ export interface Journal {
 }
 
 export function openJournal(folder: string): Journal {
+  try {
+    return lockAndOpen(folder)
+  } catch (cause) {
+    if (cause instanceof Problem) throw cause
+    const remedy = 'Free disk space if the disk is full, and check that this user may write there'
+    throw new Problem(`the journal in ${folder} cannot be opened`, remedy, { cause })
+  }
+}
+
+function lockAndOpen(folder: string): Journal {
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   const unlock = lockJournal(folder)
   try {
