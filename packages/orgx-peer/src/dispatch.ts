@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import type { RunRequest } from '@workhitch/dsh-core'
 import * as z from 'zod'
+import { failedFrame } from './frames.ts'
 import { DRIVER } from './identity.ts'
 import { promptOf } from './prompt.ts'
 import type { OrgxNetwork, RunData } from './run-data.ts'
@@ -9,6 +10,7 @@ import { directoryWithin, OUTSIDE_ROOT } from './workspace.ts'
 
 /** The failure code of a dispatch that is meant for another kind of peer. */
 export const NOT_OURS = 'NOT_FOR_THIS_PEER'
+const NOT_STORED = 'The peer cannot write its journal, so it has not taken this run. Its operator can see why.'
 
 const Id = z.string().min(1).max(1024)
 const OptionalId = Id.optional().catch(undefined)
@@ -40,14 +42,21 @@ export type Task = z.infer<typeof Task>
 
 const Dispatch = z.object({ task: Task, timeout_seconds: z.number().nullish() })
 
-export function receive(network: OrgxNetwork, root: string, text: string): void {
+/** Returns the frame to answer with, for a dispatch that could not be stored and so gets no ending. */
+export function receive(network: OrgxNetwork, root: string, text: string): object | undefined {
   const frame = parseFrame(text)
   if (frame?.kind === 'task.cancel') network.cancel(frame.run_id)
-  if (frame?.kind !== 'task.dispatch') return
+  if (frame?.kind !== 'task.dispatch') return undefined
   // A duplicate, by key or by id, gets no reply: any terminal message could end the run that owns the id.
   const conversation = frame.idempotency_key ?? frame.run_id
-  if (network.sessionOf(conversation)) return
-  network.submit({ id: frame.run_id, conversation, sessionId: `orgx-${randomUUID()}`, ...workOf(frame, root) })
+  if (network.sessionOf(conversation)) return undefined
+  const work = workOf(frame, root)
+  try {
+    network.submit({ id: frame.run_id, conversation, sessionId: `orgx-${randomUUID()}`, ...work })
+    return undefined
+  } catch {
+    return failedFrame({ id: frame.run_id }, NOT_STORED, { recoverable: true })
+  }
 }
 
 function parseFrame(text: string): Frame | undefined {

@@ -50,7 +50,10 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
       reports.onSocket(socket)
       network.setPaused(false)
     },
-    onText: text => receive(network, workspaceRoot, text),
+    onText(text) {
+      const refusal = receive(network, workspaceRoot, text)
+      if (refusal) connection.socket?.send(JSON.stringify(refusal))
+    },
     openRuns: () => network.openRuns().length,
   })
   const reports = new Reports(network, gateway, connection, SOCKET_PATIENCE * presenceIntervalMs)

@@ -47,8 +47,8 @@ export function closingFrames(run: OrgxRun, ending: Ending): object[] {
   return pieces.map(piece => stepFrame(run, 'chat', piece))
 }
 
-export function failedFrame(run: OrgxRun, reason: string): object {
-  return { kind: 'task.failed', run_id: run.id, reason, recoverable: false }
+export function failedFrame(run: Pick<OrgxRun, 'id'>, reason: string, { recoverable = false } = {}): object {
+  return { kind: 'task.failed', run_id: run.id, reason, recoverable }
 }
 
 export function resultOf(run: OrgxRun, { state, usage }: Ending, firstResponseAtMs: number | undefined): Result {
