@@ -59,7 +59,9 @@ export class Database {
     this.#sqlite = new DatabaseSync(path, { readOnly, timeout: 2000 })
     try {
       const version = this.#version()
-      if (!readOnly) this.#migrate(version)
+      if (readOnly) return
+      this.#check()
+      this.#migrate(version)
     } catch (error) {
       this.#sqlite.close()
       throw error
@@ -77,6 +79,11 @@ export class Database {
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
     return this.#guarded(() => this.#prepared(sql).all(...values)) as Row[]
+  }
+
+  /** For a column that holds JSON. SQLite does not notice damage within a value. */
+  parse(json: string): unknown {
+    return this.#guarded((): unknown => JSON.parse(json))
   }
 
   /** One commit, and so one sync to disk, for all of `write`. A nested call joins the outer one. */
@@ -105,6 +112,14 @@ export class Database {
     return version
   }
 
+  /** Before the first write. The past runs are too many to read at every start, so their damage shows when it is met. */
+  #check(): void {
+    const sql = `SELECT quick_check AS finding FROM sqlite_schema, pragma_quick_check(name)
+      WHERE type = 'table' AND name <> 'runs' AND finding <> 'ok'`
+    const { finding } = this.get<{ finding: string }>(sql) ?? {}
+    if (finding) throw this.#unusable(new Error(finding))
+  }
+
   #migrate(version: number): void {
     // FULL, since a run whose start was lost with the power would be executed twice.
     this.#guarded(() => this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL'))
@@ -124,11 +139,12 @@ export class Database {
     try {
       return call()
     } catch (cause) {
-      throw new Problem(
-        `the journal ${this.#path} cannot be used`,
-        'Free disk space if the disk is full; if the file is damaged, restore it or move it away',
-        { cause },
-      )
+      throw this.#unusable(cause)
     }
+  }
+
+  #unusable(cause: unknown): Problem {
+    const remedy = 'Free disk space if the disk is full; if the file is damaged, restore it or move it away'
+    return new Problem(`the journal ${this.#path} cannot be used`, remedy, { cause })
   }
 }

@@ -48,7 +48,7 @@ export class OutboxStore {
     const sql =
       'SELECT run_seq AS runSeq, created_at AS createdAtMs, body FROM outbox WHERE id = ? AND set_aside IS NULL'
     const row = this.#database.get<OutboxEntry & { body: string }>(sql, id)
-    return row && { ...row, body: JSON.parse(row.body) }
+    return row && { ...row, body: this.#database.parse(row.body) }
   }
 
   find(id: number): OutboxRef | undefined {

@@ -41,16 +41,17 @@ export class RunStore {
 
   find(network: string, id: string): StoredRun | undefined {
     const row = this.#database.get<RunRow>(`${SELECT} WHERE network = ? AND id = ?`, network, id)
-    return row && toRun(row)
+    return row && toRun(row, this.#database)
   }
 
   bySeq(seq: number): StoredRun | undefined {
     const row = this.#database.get<RunRow>(`${SELECT} WHERE seq = ?`, seq)
-    return row && toRun(row)
+    return row && toRun(row, this.#database)
   }
 
   unfinished(): StoredRun[] {
-    return this.#database.all<RunRow>(`${SELECT} WHERE ended_at IS NULL ORDER BY seq`).map(toRun)
+    const rows = this.#database.all<RunRow>(`${SELECT} WHERE ended_at IS NULL ORDER BY seq`)
+    return rows.map(row => toRun(row, this.#database))
   }
 
   textOf(run: StoredRun): string {
@@ -131,13 +132,13 @@ export class RunStore {
   }
 }
 
-function toRun({ input, output, ...row }: RunRow): StoredRun {
+function toRun({ input, output, ...row }: RunRow, database: Database): StoredRun {
   return {
     ...row,
     usage: { input, output },
     role: row.role ?? undefined,
-    options: JSON.parse(row.options) as RunOptions,
-    data: JSON.parse(row.data),
+    options: database.parse(row.options) as RunOptions,
+    data: database.parse(row.data),
     startedAtMs: row.startedAtMs ?? undefined,
     endedAtMs: row.endedAtMs ?? undefined,
   }
