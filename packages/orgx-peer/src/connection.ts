@@ -71,6 +71,11 @@ export class Connection {
     return this.socket ?? (await once(this.#events, 'open', { signal }))[0]
   }
 
+  /** Sends a heartbeat, which every valid key may do. */
+  proveKey(signal: AbortSignal): Promise<void> {
+    return this.#sendPresence(signal)
+  }
+
   evidenceChanged(): void {
     this.#nextHeartbeat.ring()
   }

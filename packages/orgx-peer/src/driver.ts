@@ -36,7 +36,12 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
   })
   const channel: AttachedDisplay<RunData> = attachDisplay(
     ctx,
-    attentionDisplay(id, gateway, (request, answer) => channel.answer(request.id, answer).status !== 'invalid'),
+    attentionDisplay(
+      id,
+      gateway,
+      (request, answer) => channel.answer(request.id, answer).status !== 'invalid',
+      signal => connection.proveKey(signal),
+    ),
   )
 
   // Runs from before a restart wait for the first socket, by when MCP has had its chance to bring the tools.

@@ -2,10 +2,16 @@ import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { asks, reportsToolResult, runsEscalated, until } from '@workhitch/dsh-testkit'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, onTestFinished } from 'vitest'
 import { useWorld } from './world.ts'
 
-const world = useWorld({ profile: 'web' })
+const world = useWorld({
+  profile: 'web',
+  prepare({ dsh, gateway }) {
+    dsh.home.writeCredentials({ ORGX_API_KEY: gateway.key })
+    return { ORGX_API_KEY: undefined }
+  },
+})
 const COLOUR = { id: 'colour', question: 'Which colour?', options: [{ label: 'Red' }, { label: 'Blue' }] }
 
 /** Each in a directory of its own, so that the cases can wait side by side. */
@@ -85,8 +91,30 @@ it('honours an approval that is given during an outage, and raises it once', asy
   expect([hasRun(), run.decisions.length]).toEqual([true, 1])
 })
 
-it('denies at once when the key may not use the attention endpoints', async () => {
-  world.gateway.refuse({ status: 403, route: 'POST /api/client/live/attention' })
+it('keeps an approval open while the key is replaced', async () => {
+  const { dsh, gateway } = world
+  const { run, hasRun } = dispatch(runsEscalated('touch marker'))
+  const decision = await run.decision()
+  // Just ahead of a poll, so that it meets the refusal before a heartbeat does.
+  const route = `GET /api/client/live/attention/${decision.id}`
+  const answer = gateway.routes.get(route)
+  gateway.routes.set(route, (call, response) => {
+    gateway.routes.set(route, answer)
+    gateway.key += '-next'
+    return answer(call, response)
+  })
+  await dsh.waitForLink('orgx-peer', 'failed')
+
+  dsh.home.writeCredentials({ ORGX_API_KEY: gateway.key })
+  decision.choose('Allow once')
+
+  await run.ended()
+  expect(hasRun()).toBe(true)
+})
+
+it.each([401, 403])('denies at once when a good key gets %i from the attention endpoints', async status => {
+  await world.dsh.waitForLink('orgx-peer')
+  onTestFinished(world.gateway.refuse({ status, route: 'POST /api/client/live/attention' }))
 
   const { run, hasRun } = dispatch(runsEscalated('touch marker'))
 
