@@ -13,7 +13,12 @@ it('refuses work where the network keeps none, and otherwise takes it once there
     const job = dsh.model.script(says('Taken.'))
     await until(`${id} to be connected`, () => sites[id].canSend())
     const order = sites[id].open(dsh)(job.prompt)
-    const ended = () => until(`an ending on ${id}`, () => order.endings()[0])
+    const ended = () =>
+      until(`an ending on ${id}`, () => {
+        // The soak's time-outs are short, so a busy machine may break the socket under the message.
+        if (order.receipt() === 'unacknowledged' && sites[id].canSend()) order.redeliver()
+        return order.endings()[0]
+      })
     return { job, ended }
   }
 

@@ -56,7 +56,9 @@ it('does not send an ending again because its confirmation could not be stored',
   let run
   {
     using disk = new DisposableStack()
-    alpha.onDelivery = () => void (disk.disposed || disk.use(fillDisk()))
+    alpha.onDelivery = () => {
+      if (!disk.disposed) disk.use(fillDisk())
+    }
     run = await alpha.submit('Hello')
     await dsh.waitForLine(/could not store that outbox entry \d+ was sent/)
     // Long enough for the write to be tried again.

@@ -13,8 +13,9 @@ const STALLS = [undefined, 'to-server', 'to-client'] as const
 export async function play(planned: Fault, world: World, agent: Agent, people: People): Promise<void> {
   const { fault, network, durationMs, variant } = planned
   const site = world.sites[network]
-  const onServers = async (act: (server: StandIn) => Promise<void>): Promise<void> =>
-    void (await Promise.all(site.servers.map(act)))
+  const onServers = async (act: (server: StandIn) => Promise<void>): Promise<void> => {
+    await Promise.all(site.servers.map(act))
+  }
   const isEven = variant % 2 === 0
   switch (fault) {
     case 'cut':
