@@ -93,8 +93,8 @@ export class Core implements Workhitch {
     this.#around.reporter.link(id, status)
   }
 
-  addSecret(secret: string): void {
-    this.#around.redactor.add(secret)
+  addSecret(secret: string): () => void {
+    return this.#around.redactor.add(secret)
   }
 
   redact<Value>(value: Value): Value {

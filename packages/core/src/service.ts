@@ -42,8 +42,8 @@ export interface Workhitch {
   sharesToolsOf(agent: Agent, network: string): boolean
   /** Shows the state of a link that takes no work, and so is no network. */
   reportLink(id: string, status: LinkStatus): void
-  /** Masks the value from now on in everything that is logged, stored or sent. */
-  addSecret(secret: string): void
+  /** Masks the value from now on in everything that is logged, stored or sent, until the result is called. */
+  addSecret(secret: string): () => void
   /** Masks known secrets in every string of a JSON value. */
   redact<Value>(value: Value): Value
 }

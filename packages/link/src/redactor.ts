@@ -10,15 +10,23 @@ export interface RedactingStream {
 
 /** Masks known secret values, also in their URL-encoded and JSON-escaped forms. Overlapping ones share a mask. */
 export class Redactor {
-  readonly #secrets = new Set<string>()
+  /** Each form, and how often it was added. */
+  readonly #secrets = new Map<string, number>()
 
-  add(secret: string): void {
+  /** For a secret that expires: calling the result, once, takes this addition back. */
+  add(secret: string): () => void {
     const value = secret.trim().toWellFormed()
-    if (value.length < MIN_SECRET_LENGTH) return
+    if (value.length < MIN_SECRET_LENGTH) return () => {}
     const formEncoded = new URLSearchParams({ '': value }).toString().slice(1)
-    for (const form of [value, encodeURIComponent(value), formEncoded, JSON.stringify(value).slice(1, -1)]) {
-      this.#secrets.add(form)
+    const count = (change: number): void => {
+      for (const form of [value, encodeURIComponent(value), formEncoded, JSON.stringify(value).slice(1, -1)]) {
+        const times = (this.#secrets.get(form) ?? 0) + change
+        if (times > 0) this.#secrets.set(form, times)
+        else this.#secrets.delete(form)
+      }
     }
+    count(1)
+    return () => count(-1)
   }
 
   text(text: string): string {
@@ -56,7 +64,7 @@ export class Redactor {
   /** Masks the text between two offsets. It ends later than `to` where a secret reaches across. */
   #mask(text: string, from: number, to: number): { masked: string; end: number } {
     const spans: [start: number, end: number][] = []
-    for (const secret of this.#secrets) {
+    for (const secret of this.#secrets.keys()) {
       for (let at = text.indexOf(secret); at >= 0 && at < to; at = text.indexOf(secret, at + 1)) {
         spans.push([at, at + secret.length])
       }
@@ -73,7 +81,7 @@ export class Redactor {
   /** Where the earliest secret begins that more text could complete; else the text's length. */
   #firstUnfinished(text: string): number {
     let first = text.length
-    for (const secret of this.#secrets) {
+    for (const secret of this.#secrets.keys()) {
       for (let start = Math.max(0, text.length - secret.length + 1); start < first; start++) {
         if (secret[0] === text[start] && secret.startsWith(text.slice(start))) first = start
       }

@@ -7,12 +7,15 @@ export const SERVER_NAME = 'orgx'
 export const INSTRUCTIONS_SECTION = `mcp:${SERVER_NAME}`
 /** The network whose runs get these tools. */
 const PEER_ROW = 'orgx-peer'
+/** A day's tokens, at two an hour. Older ones have long expired, and each would slow all masking for ever. */
+const MAX_SECRETS = 48
 
 export class Outlet {
   status: LinkStatus = { state: 'connecting' }
   readonly #ctx: Context
   readonly #row: string
-  readonly #secrets = new Set<string>()
+  /** With the calls that unmask each, the one that was used last at the end. */
+  readonly #secrets = new Map<string, (() => void)[]>()
   readonly #redactor = new Redactor()
   readonly #reporter = new Reporter(this.#redactor)
   #core: Workhitch | undefined
@@ -27,10 +30,17 @@ export class Outlet {
   }
 
   addSecret(secret: string): void {
-    if (this.#secrets.has(secret)) return
-    this.#secrets.add(secret)
-    this.#redactor.add(secret)
-    this.#core?.addSecret(secret)
+    const undoings = this.#secrets.get(secret) ?? [
+      this.#redactor.add(secret),
+      ...(this.#core ? [this.#core.addSecret(secret)] : []),
+    ]
+    this.#secrets.delete(secret)
+    this.#secrets.set(secret, undoings)
+    for (const [oldest, ofOldest] of this.#secrets) {
+      if (this.#secrets.size <= MAX_SECRETS) return
+      this.#secrets.delete(oldest)
+      for (const undo of ofOldest) undo()
+    }
   }
 
   /** With `quietly`, others learn the state and no line is printed. */
@@ -44,7 +54,7 @@ export class Outlet {
 
   #join(core: Workhitch): () => void {
     this.#core = core
-    for (const secret of this.#secrets) core.addSecret(secret)
+    for (const [secret, undoings] of this.#secrets) undoings.push(core.addSecret(secret))
     if (this.#hasShown) core.reportLink(this.#row, this.status)
     const toolPrefixes = [`mcp__${SERVER_NAME}__`]
     const release = core.reserve({ network: PEER_ROW, toolPrefixes, sections: [INSTRUCTIONS_SECTION] })
