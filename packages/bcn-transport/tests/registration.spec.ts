@@ -90,7 +90,7 @@ describe('registration', () => {
     const token = server.tokens.legacy()
     const lift = server.refuse({ status: 403, body: `blocked /register?token=${token}` })
     const bot = await openBot({ endpoint: server.url, token })
-    const status = await bot.status('retrying', /HTTP 403: "blocked \/register\?token=\[redacted\]"/)
+    const status = await bot.status('retrying', /HTTP 403: blocked \/register\?token=\[redacted\]/)
     expect(status.remedy).toContain('endpoint')
     server.faults.down()
     lift()

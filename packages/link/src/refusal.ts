@@ -12,9 +12,12 @@ export class HttpRefusal extends LinkError {
   readonly status: number
   /** Masked. Empty if it was long or broke off. */
   readonly body: string
+  /** A web page, which an API does not send. It comes from a proxy or firewall in front, and may pass. */
+  readonly isPage: boolean
 
   constructor(url: URL, response: Response, body: string) {
-    const quoted = body.trimStart().startsWith('<') ? '' : body.trim().slice(0, MAX_QUOTED_LENGTH)
+    const isPage = body.trimStart().startsWith('<') || /^text\/html/i.test(response.headers.get('content-type') ?? '')
+    const quoted = isPage ? '' : body.trim().slice(0, MAX_QUOTED_LENGTH)
     super(`${url.host} answered HTTP ${response.status}${quoted && `: ${quoted}`}`, {
       retryAfterMs: parseRetryAfterMs(response.headers.get('retry-after')),
       remedy:
@@ -24,6 +27,7 @@ export class HttpRefusal extends LinkError {
     })
     this.status = response.status
     this.body = body
+    this.isPage = isPage
   }
 }
 

@@ -79,7 +79,8 @@ export class Endpoint {
     const { status, retryAfterMs = DEFAULT_RETRY_AFTER_MS } = refusal
     if (status === 429) this.#limit = { token, untilMs: performance.now() + retryAfterMs }
     const isSessionLost = 'mcp-session-id' in headers && (status === 404 || status === 409)
-    const reason = isSessionLost ? 'session-lost' : (FAILURES[status] ?? (status < 500 ? 'refused' : 'unanswered'))
+    const named = status === 403 && refusal.isPage ? undefined : FAILURES[status]
+    const reason = isSessionLost ? 'session-lost' : (named ?? (status < 500 ? 'refused' : 'unanswered'))
     throw new McpError(reason, refusal, status)
   }
 

@@ -3,7 +3,7 @@ import { describeError, LinkError } from '@workhitch/dsh-link'
 export type McpFailure =
   /** 401, also after the token was renewed. */
   | 'unauthorized'
-  /** 403. */
+  /** 403, unless it is a proxy's web page. */
   | 'forbidden'
   /** 429, with `retryAfterMs`. */
   | 'rate-limited'

@@ -77,6 +77,7 @@ export function attentionDisplay(
 
 /** Throws what a retry may mend. A key with only the gateway's scopes may be refused here for good. */
 function unlessPassing(error: unknown): Unshowable {
-  if (!(error instanceof HttpRefusal) || !(isFinal(error) || [401, 403, 409].includes(error.status))) throw error
+  if (!(error instanceof HttpRefusal) || error.isPage) throw error
+  if (!isFinal(error) && ![401, 403, 409].includes(error.status)) throw error
   return { unshowable: error.message }
 }

@@ -12,7 +12,7 @@ import {
 import type { LiveSocket } from '@workhitch/dsh-link/net'
 import { type Evidence, type Lack, UNVERIFIED } from './evidence.ts'
 import type { Gateway } from './gateway.ts'
-import { Heartbeats } from './heartbeats.ts'
+import { Heartbeats, type Presence } from './heartbeats.ts'
 import { DRIVER, PLUGIN_ID } from './identity.ts'
 import { asFatal } from './refusals.ts'
 import type { Settings } from './settings.ts'
@@ -26,7 +26,7 @@ export interface ConnectionListener {
   onStatus(status: LinkStatus, isReachable: boolean): void
   onSocket(socket: LiveSocket): void
   onText(text: string): void
-  openRuns(): number
+  load(): Pick<Presence, 'takesWork' | 'openRuns'>
 }
 
 export class Connection {
@@ -135,7 +135,7 @@ export class Connection {
   }
 
   async #sendPresence(signal: AbortSignal): Promise<void> {
-    const presence = { isOnline: this.socket !== undefined, lack: this.#lack, openRuns: this.#listener.openRuns() }
+    const presence = { isOnline: this.socket !== undefined, lack: this.#lack, ...this.#listener.load() }
     try {
       await this.#heartbeats.sendPresence(presence, signal)
       this.#isReachable = true

@@ -59,7 +59,7 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
       const refusal = receive(network, workspaceRoot, text)
       if (refusal) connection.socket?.send(JSON.stringify(refusal))
     },
-    openRuns: () => network.openRuns().length,
+    load: () => ({ takesWork: network.takesWork(), openRuns: network.openRuns().length }),
   })
   const reports = new Reports(network, gateway, connection, SOCKET_PATIENCE * presenceIntervalMs)
 
@@ -77,6 +77,7 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
     async prepare({ data: { directory = '' } }) {
       if (directoryWithin(workspaceRoot, directory) !== directory) throw new Error(OUTSIDE_ROOT)
     },
+    onResumed: () => connection.evidenceChanged(),
     onRunEvent(run, event) {
       reports.onRunEvent(run, event)
       // Nothing follows in this session, so its agent and its jobs go.

@@ -13,6 +13,7 @@ const WEEK_MS = 7 * 24 * HOUR_MS
 export interface Presence {
   isOnline: boolean
   lack: Lack | undefined
+  takesWork: boolean
   openRuns: number
 }
 
@@ -28,7 +29,7 @@ export class Heartbeats {
     this.#settings = settings
   }
 
-  async sendPresence({ isOnline, lack, openRuns }: Presence, signal: AbortSignal): Promise<void> {
+  async sendPresence({ isOnline, lack, takesWork, openRuns }: Presence, signal: AbortSignal): Promise<void> {
     const presence = {
       workspace_id: this.#settings.workspaceId,
       plugin_id: PLUGIN_ID,
@@ -43,7 +44,7 @@ export class Heartbeats {
         // The core starts a network only once DSH is up.
         runtime_online: true,
         transport_online: isOnline,
-        dispatch_ready: isOnline && !lack,
+        dispatch_ready: isOnline && !lack && takesWork,
         auth_status: lack?.code ?? 'authenticated',
         durable_receipt_outbox: true,
         probe_version: await dshVersion(),

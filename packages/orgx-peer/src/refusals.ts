@@ -31,7 +31,7 @@ export function asFatal(error: unknown): LinkError | undefined {
 
 function remedyFor(error: LinkError): string | undefined {
   if (error instanceof SocketClosed) return CLOSE_REMEDIES[error.code]
-  if (!(error instanceof HttpRefusal)) return undefined
+  if (!(error instanceof HttpRefusal) || error.isPage) return undefined
   if (error.status === 409 && error.body.includes('runner-instance-id-required')) {
     return 'This workspace admits only managed runners, which this peer is not: use another workspace'
   }

@@ -89,6 +89,33 @@ it.for([
   await dsh.waitForLink('orgx-peer')
 })
 
+it('asks for no work while the operator has paused it', async () => {
+  const plugin = world.dsh.home.writePlugin(
+    'pauser',
+    `export const inject = ['workhitch']
+     export const apply = (ctx, { action }) => ctx.workhitch.operator[action]('orgx-peer')`,
+  )
+  const operator = action => world.dsh.setRows([...row(), plugin, { id: 'pauser', config: { action } }])
+  const latest = () => world.gateway.heartbeats.at(-1).metadata
+
+  await operator('pause')
+
+  await until('a heartbeat that is online and not ready', () => latest().transport_online && !latest().dispatch_ready)
+  expect(latest().auth_status).toBe('authenticated')
+  await operator('resume')
+  await until('a heartbeat that is ready', () => latest().dispatch_ready)
+})
+
+it.for([400, 403])("outlasts a proxy's page with %i", async status => {
+  const { dsh, gateway } = world
+  const fromLine = dsh.process.lines.length
+
+  gateway.refuse({ status, route: 'POST /api/v1/gateway/heartbeat', body: '<html>Just a moment</html>', times: 1 })
+
+  expect(await dsh.waitForLine(`HTTP ${status}`, fromLine)).toContain('orgx-peer is retrying')
+  await dsh.waitForLink('orgx-peer')
+})
+
 it("probes the base URL that DSH's settings give the provider", async () => {
   await using other = await ScriptedModel.start()
   other.balance.isAvailable = false

@@ -27,6 +27,7 @@ export interface Refusal {
   times?: number
   retryAfterSeconds?: number
   headers?: Record<string, string>
+  /** A string is sent as it is, and anything else as JSON. */
   body?: unknown
 }
 
@@ -121,5 +122,6 @@ export abstract class StandIn implements AsyncDisposable {
 
 function sendRefusal(response: ServerResponse, { status, body, headers, retryAfterSeconds }: Refusal): void {
   const retryAfter = retryAfterSeconds === undefined ? {} : { 'retry-after': String(retryAfterSeconds) }
-  sendJson(response, status, body ?? { error: 'refused' }, { ...retryAfter, ...headers })
+  if (typeof body === 'string') response.writeHead(status, { ...retryAfter, ...headers }).end(body)
+  else sendJson(response, status, body ?? { error: 'refused' }, { ...retryAfter, ...headers })
 }
