@@ -53,7 +53,7 @@ export class Asking {
 
   /** Takes a thread's messages in order. Only one that was written after the question can answer it. */
   isPartOfQuestion(taskId: string, message: ThreadMessage): boolean {
-    const { records } = this.#parts
+    const { network, records } = this.#parts
     const open = this.channel.waiting().filter(({ kind, run }) => kind === 'questions' && run.conversation === taskId)
     if (isFromAgent(message)) {
       const asked = open.find(request => isSameText(message.text, request.text))
@@ -61,7 +61,7 @@ export class Asking {
       return asked !== undefined
     }
     const request = open.find(({ id }) => id === records.get(taskId)?.askedRequest)
-    if (!request) return false
+    if (!request || !network.admits([message.sender])) return false
     const receipt = this.channel.answer(request.id, { kind: 'text', text: message.text })
     // Files reach the agent only with a message of their own.
     return receipt.status === 'accepted' && !message.attachments?.length

@@ -7,6 +7,9 @@ import type { Task } from './task.ts'
 import type { Threads } from './threads.ts'
 import type { Workspace } from './workspace.ts'
 
+/** A server may allow 60 requests a minute, and it pings once a minute. */
+const FINISHED_TASKS_AT_ONCE = 50
+
 export interface IntakeParts {
   network: AgentRqNetwork
   workspace: Workspace
@@ -24,6 +27,8 @@ export class Intake {
   readonly #parts: IntakeParts
   /** Tasks that are due to be read, those whose reading failed included. */
   readonly #unread = new Map<string, Cue>()
+  /** Finished tasks that have not been read since a gap in the stream. Each ping makes some of them due. */
+  readonly #backlog = new Set<string>()
   readonly #failing = new Set<string>()
   #isPaused = false
   /** Until the runs that were queued in the journal are known to be still wanted. */
@@ -49,7 +54,9 @@ export class Intake {
   /** Resolves when the tasks in hand are up to date. The others follow. */
   async onNewStream({ pulls }: { pulls: boolean }): Promise<void> {
     const { network, records, isEnabled } = this.#parts
-    for (const taskId of isEnabled ? records.watched() : []) this.#markUnread(taskId, 'message')
+    const { open, finished } = isEnabled ? records.watched() : { open: [], finished: [] }
+    for (const taskId of [...open, ...finished.splice(0, FINISHED_TASKS_AT_ONCE)]) this.#markUnread(taskId, 'message')
+    for (const taskId of finished) this.#backlog.add(taskId)
     await this.#readAll(this.#inHand())
     if (!this.#parts.isConnected()) return
     this.#isStarting = false
@@ -72,7 +79,10 @@ export class Intake {
   /** While a task is ongoing the server pushes no other, and it never pushes a person's change of status. */
   onPing(): void {
     const inHand = this.#inHand()
-    for (const taskId of inHand) this.#markUnread(taskId, 'message')
+    for (const taskId of [...inHand, ...this.#backlog.values().take(FINISHED_TASKS_AT_ONCE)]) {
+      this.#backlog.delete(taskId)
+      this.#markUnread(taskId, 'message')
+    }
     void this.#catchUp().then(() => (inHand.size > 0 || this.#isPullDue) && this.pull())
   }
 

@@ -4,7 +4,7 @@ import type { Delivery, Ending, Run, Undeliverable } from '@workhitch/dsh-core'
 import { type AgentRqNetwork, notice, type Outgoing, type RunData } from './outgoing.ts'
 import type { Records } from './records.ts'
 import { isFinished, statusOf, type Thread } from './task.ts'
-import { isFromAgent, type Threads } from './threads.ts'
+import { isChangeTo, isFromAgent, type Threads } from './threads.ts'
 import { END_OF_THREAD, Refusal, type Workspace } from './workspace.ts'
 
 /** The server takes requests of up to 4 MiB. */
@@ -32,7 +32,9 @@ export class Outbox {
       delivery.kind === 'message' ? this.waiting.get(delivery.message.key) : undefined
     try {
       const result = await this.#parts.threads.inTurn(delivery.conversation, () =>
-        delivery.kind === 'ending' ? this.#end(delivery.run, delivery.ending) : this.#write(delivery.message),
+        delivery.kind === 'ending'
+          ? this.#end(delivery.run, delivery.ending)
+          : this.#write(delivery.message, delivery.createdAtMs),
       )
       waiter()?.(result ?? undefined)
     } catch (error) {
@@ -45,13 +47,11 @@ export class Outbox {
     }
   }
 
-  async #write({ key, action, payload }: Outgoing): Promise<string | void> {
-    const { network, workspace, records, threads } = this.#parts
+  async #write({ key, action, payload }: Outgoing, createdAtMs: number): Promise<string | void> {
+    const { network, workspace, threads } = this.#parts
     const { taskId } = payload
     if (action === 'updateStatus') {
-      // A change that waited out an outage must not undo the person's rejection in the meantime.
-      const task = this.waiting.has(key) ? undefined : await workspace.read(taskId, END_OF_THREAD)
-      if (task && statusOf(task, records.get(taskId)?.status) === 'rejected') return
+      if (!this.waiting.has(key) && (await this.#wasStoppedSince(taskId, createdAtMs))) return
       return threads.setStatus(taskId, payload.status)
     }
     const [sentKey, place] = network.cursors.get(`sending:${taskId}`)?.split(' ') ?? []
@@ -61,6 +61,14 @@ export class Outbox {
     if (sentKey !== key) network.cursors.set(`sending:${taskId}`, `${key} ${thread.total}`)
     await this.#reply(thread, from, payload)
     return 'reply sent'
+  }
+
+  /** A change that waited out an outage must not undo the person's completion or rejection in the meantime. */
+  async #wasStoppedSince(taskId: string, sinceMs: number): Promise<boolean> {
+    const { workspace, records, threads } = this.#parts
+    const task = await (records.get(taskId) ? threads.sync(taskId) : workspace.read(taskId, END_OF_THREAD))
+    const { status, stoppedAtMs = 0 } = records.get(taskId) ?? {}
+    return stoppedAtMs >= sinceMs || (task !== undefined && statusOf(task, status) === 'rejected')
   }
 
   async #end({ id, conversation: taskId, endedAtMs }: Run<RunData>, ending: Ending): Promise<void> {
@@ -74,6 +82,13 @@ export class Outbox {
 
     if (answeredRun !== id) {
       if (status === 'notstarted') records.update(taskId, { isReopened: true })
+      // The model completes a task before it writes the answer, so a failure in between leaves the task undone.
+      const wasCompleted = thread.messages.some(
+        message => message.index >= turnStart && isChangeTo('completed', message),
+      )
+      if (ending.state !== 'completed' && status === 'completed' && wasCompleted && !threads.hasOpenRun(taskId)) {
+        await threads.setStatus(taskId, 'blocked')
+      }
       await this.#reply(thread, turnStart, { taskId, text: closingText(ending) })
       const { total = 0 } = (await threads.sync(taskId)) ?? {}
       const backgroundSinceMs = ending.state === 'completed' && ending.hasBackgroundWork ? endedAtMs : undefined

@@ -2,8 +2,6 @@
 import type { Cursors } from '@workhitch/dsh-core'
 import { isFinished } from './task.ts'
 
-/** Replies to older ones are heard when they are pushed, or with the next one that is. */
-const WATCHED_FINISHED_TASKS = 50
 const WATCH = 'watch:'
 const OPEN = 'open'
 
@@ -24,6 +22,8 @@ export interface TaskRecord {
   isReopened?: boolean
   /** The agent made this task for the person, and so hears their replies to it. */
   isDelegated?: boolean
+  /** When the person was last found to have completed or rejected it. */
+  stoppedAtMs?: number
   /** When a turn ended with a job or subagent still at work. */
   backgroundSinceMs?: number
   /** The request that the person's next message answers. */
@@ -58,11 +58,12 @@ export class Records {
     this.#cursors.delete(WATCH + taskId)
   }
 
-  /** The tasks to read after a gap in the stream: the open ones, then those that were finished last. */
-  watched(): string[] {
-    const entries = this.#cursors.entries(WATCH).map(([name, watch]) => ({ taskId: name.slice(WATCH.length), watch }))
-    const finished = entries.filter(({ watch }) => watch !== OPEN).sort((a, b) => Number(b.watch) - Number(a.watch))
-    for (const { taskId } of finished.splice(WATCHED_FINISHED_TASKS)) this.unwatch(taskId)
-    return [...entries.filter(({ watch }) => watch === OPEN).reverse(), ...finished].map(entry => entry.taskId)
+  /** The tasks to read after a gap in the stream, the latest first. */
+  watched(): { open: string[]; finished: string[] } {
+    const entries = this.#cursors.entries(WATCH)
+    const open = entries.filter(([, watch]) => watch === OPEN).reverse()
+    const finished = entries.filter(([, watch]) => watch !== OPEN).sort(([, a], [, b]) => Number(b) - Number(a))
+    const idOf = ([name]: [string, string]): string => name.slice(WATCH.length)
+    return { open: open.map(idOf), finished: finished.map(idOf) }
   }
 }

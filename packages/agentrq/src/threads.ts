@@ -83,12 +83,13 @@ export class Threads {
 
     const cursor = known?.cursor ?? (thread.messages.findLast(isFromAgent)?.index ?? -1) + 1
     const unheard = thread.messages.filter(message => message.index >= cursor)
-    const isOwnChange = unheard.some(message => isFromAgent(message) && message.text === `Status updated to: ${status}`)
+    const isOwnChange = unheard.some(message => isChangeTo(status, message))
     const wasStopped = known !== undefined && isFinished(status) && status !== known.status && !isOwnChange
     if (wasStopped) this.#stop(taskId)
     const record = records.update(taskId, {
       status,
       isClaiming: isAssigned,
+      ...(wasStopped && { stoppedAtMs: Date.now() }),
       ...(!known && { cursor, turnStart: cursor }),
     })
 
@@ -128,7 +129,7 @@ export class Threads {
   async #assign(thread: Thread, record: TaskRecord, unheard: ThreadMessage[]): Promise<void> {
     const { network, briefing } = this.#parts
     if (record.status !== 'ongoing') await this.setStatus(thread.id, 'ongoing')
-    const messages = unheard.filter(message => !isFromAgent(message))
+    const messages = unheard.filter(message => !isFromAgent(message) && network.admits([message.sender]))
     const runId = assignmentId(thread.id, record)
     network.submit(await briefing.request(thread, { runId, cursor: thread.total, messages, showsTask: true }))
     this.#countRound(thread.id)
@@ -191,6 +192,11 @@ export class Threads {
 
 export function isFromAgent(message: ThreadMessage): boolean {
   return message.sender === 'agent'
+}
+
+/** The server notes the agent's changes of status in the thread, and not the person's. */
+export function isChangeTo(status: string, message: ThreadMessage): boolean {
+  return isFromAgent(message) && message.text === `Status updated to: ${status}`
 }
 
 function assignmentId(taskId: string, { round }: TaskRecord): string {

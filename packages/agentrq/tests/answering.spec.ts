@@ -1,7 +1,7 @@
 // What reaches the thread, and what is left of a task's session, when the link or the process fails.
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { calls, file, hold, reportsToolResult, runs, runsEscalated, says, until } from '@workhitch/dsh-testkit'
+import { calls, fails, file, hold, reportsToolResult, runs, runsEscalated, says, until } from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
 import { acts, completes, QUICK, reaches, reconnecting, startWorker } from './support.ts'
 
@@ -51,9 +51,25 @@ it("posts the model's reply once when its confirmation is lost, and an equal one
   expect(await reaches(task, 'blocked')).toEqual(['Tick.', 'Tick.', 'Over.'])
 })
 
-it("does not undo the person's rejection with a status that waited out an outage", async () => {
+it('blocks a task whose run failed after the model had completed it, but not one that was finished before', async () => {
+  const task = create(dsh.model.script(completes(), fails(400, 'planted failure')))
+  expect(await reaches(task, 'blocked')).toEqual([expect.stringContaining('planted failure')])
+
+  workspace.respond(task, 'text', dsh.model.script(completes(), says('Done.')).prompt)
+  await reaches(task, 'completed', 2)
+  workspace.respond(task, 'text', dsh.model.script(fails(400, 'planted failure')).prompt)
+
+  await reaches(task, 'completed', 3)
+  await reaches(create(dsh.model.script(says('Another.'))), 'blocked')
+  expect(task.status).toBe('completed')
+})
+
+it.for([
+  ['rejected', 'completed'],
+  ['completed', 'blocked'],
+])(`does not undo the person's "%s" with a "%s" that waited out an outage`, async ([persons, status]) => {
   const gate = hold()
-  const job = dsh.model.script([gate, completes()], says('Done anyway.'))
+  const job = dsh.model.script([gate, acts('updateStatus', { status })], says('Done anyway.'))
   const task = create(job)
   await gate.reached()
 
@@ -61,13 +77,13 @@ it("does not undo the person's rejection with a status that waited out an outage
     server.faults.down()
     gate.release()
     await job.request(1)
-    workspace.setStatusAsPerson(task, 'rejected')
+    workspace.setStatusAsPerson(task, persons)
     server.faults.up()
   })
 
   await dsh.waitForLine(`released agentrq-task-${task.id}-`)
   await reaches(create(dsh.model.script(says('Another.'))), 'blocked')
-  expect(task.status).toBe('rejected')
+  expect(task.status).toBe(persons)
 })
 
 it.for([400, 403, 429, 502])('keeps an answer that a proxy refuses with %i for a while', async status => {
@@ -79,6 +95,14 @@ it.for([400, 403, 429, 502])('keeps an answer that a proxy refuses with %i for a
   gate.release()
 
   expect(await reaches(task, 'blocked')).toEqual(['Through at last.'])
+})
+
+it("connects again after a proxy's page with 403", async () => {
+  server.refuse({ status: 403, body: '<html>Just a moment</html>', times: 1 })
+
+  await reconnecting(dsh, () => server.faults.cut())
+
+  expect(dsh.stderr).not.toContain('agentrq is failed')
 })
 
 it('denies an approval that nobody answers, and says so in the thread', async () => {

@@ -194,6 +194,41 @@ it('shows why it cannot claim in an archived workspace, and goes on afterwards',
   expect(await reaches(task, 'blocked')).toEqual(['At last.'])
 })
 
+it('hears a reply to a task that was finished long ago and written to during an outage', async () => {
+  const old = create(dsh.model.script(completes(), says('Done.')))
+  await reaches(old, 'completed')
+  const later = Array.from({ length: 60 }, () => workspace.store({ title: 'Later', body: '', status: 'completed' }))
+  for (const task of later) {
+    workspace.postAsAgent(task, 'Done too.')
+    workspace.respond(task, 'text')
+  }
+  await until('all to be read', () => later.every(({ id }) => toolCalls().some(call => call.body.includes(id))))
+
+  await reconnecting(dsh, () => {
+    server.faults.down()
+    for (const session of server.sessions.live.values()) session.stream = undefined
+    workspace.respond(old, 'text', dsh.model.script(says('Still here.')).prompt)
+    server.faults.up()
+  })
+  using _pings = setInterval(() => server.ping(), 100)
+
+  expect(await reaches(old, 'completed', 2)).toEqual(['Done.', 'Still here.'])
+  for (const { id } of later) workspace.tasks.delete(id)
+})
+
+it('keeps from the agent what a sender outside allowFrom wrote before the task began', async () => {
+  await configure({ allowFrom: 'human' })
+  const job = dsh.model.script(says('Only the task.'))
+  const task = workspace.store({ title: 'A task', body: job.prompt })
+  task.messages.push({ id: '0slack00001', sender: 'slack', text: 'From a stranger.', attachments: [] })
+
+  workspace.offer(task)
+
+  await reaches(task, 'blocked')
+  expect((await job.request()).body).not.toContain('From a stranger.')
+  await configure({})
+})
+
 it('gives up a stream without pings, and finds the task that it missed', async () => {
   await configure({ silenceTimeoutMs: 1000 })
   using _pings = setInterval(() => server.ping(), 100)
