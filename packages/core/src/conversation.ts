@@ -81,6 +81,13 @@ export class Conversation {
     this.agent.steer(message)
   }
 
+  /** A borrowed agent outlives the core, and must not take up a run that stays queued for the next start. */
+  takeBackMessages(): void {
+    const waiting = [...this.#joining.keys(), ...(this.#handover ? [this.#handover.message.id] : [])]
+    this.#handover = undefined
+    this.#later(() => waiting.forEach(id => this.agent.inbox.remove(id as UserMessage['id'])))
+  }
+
   isOffered(work: Work): boolean {
     return [...this.#joining.values()].includes(work)
   }

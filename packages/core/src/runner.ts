@@ -72,6 +72,7 @@ export class Runner {
   /** Runs that have begun end as interrupted. The rest stay queued in the journal for the next start. */
   async close(): Promise<void> {
     this.#closing.abort()
+    for (const conversation of this.#conversations.values()) conversation.takeBackMessages()
     for (const work of this.#ledger.allOpen()) if (work.turn) this.#ledger.end(work, failures.interrupted)
     await this.pool.close()
     await this.#tasks.settled()

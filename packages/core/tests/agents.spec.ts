@@ -135,10 +135,11 @@ describe.each(['base', 'web'])('agents under the %s profile', profile => {
       expect((await alpha.call('sessionHeader', run.sessionId)).agentPreset).toBe('standard')
     })
 
-    it('answers in a session that the Web UI holds', async () => {
+    /** Begins a conversation, and has the Web UI take its session over with a turn of these steps. */
+    async function takeOver(...steps) {
       const run = await begin('Hello')
       await release(run)
-      const local = model.script(says('Hello, operator.'))
+      const local = model.script(...steps)
       const [origin] = await until('the address', () => world.dsh.process.stdout.match(/http:\/\/127\.0\.0\.1:\d+/))
       const payload = { sessionId: run.sessionId, mode: 'queue', content: [{ type: 'text', text: local.prompt }] }
       await fetch(`${origin}/api/session.prompt`, {
@@ -147,6 +148,11 @@ describe.each(['base', 'web'])('agents under the %s profile', profile => {
         body: JSON.stringify({ type: 'client-request', rpcId: 'r1', method: 'session.prompt', payload }),
       })
       await local.request()
+      return run
+    }
+
+    it('answers in a session that the Web UI holds', async () => {
+      const run = await takeOver(says('Hello, operator.'))
 
       const remote = model.script(runs('echo borrowed'), reportsToolResult())
       expect((await alpha.answer(remote.prompt, { conversation: run.conversation })).text).toContain('borrowed')
@@ -156,6 +162,21 @@ describe.each(['base', 'web'])('agents under the %s profile', profile => {
     it('tells the agent at once that nobody can answer its question', async () => {
       const ending = await alpha.answer(model.script(asks({ id: 'q', question: 'Which?' }), reportsToolResult()).prompt)
       expect(ending.text).toContain('Nobody can be asked')
+    })
+
+    it('leaves no waiting message in such a session when the core unloads', async () => {
+      const gate = hold()
+      const { conversation } = await takeOver([gate, says('Hello, operator.')])
+      const job = model.script(says('Once.'))
+      const run = await alpha.submit(job.prompt, { conversation })
+      await begin('Meanwhile')
+
+      await world.configure({ core: {}, networks: { alpha: { permission: 'none' } } })
+      await world.dsh.waitForLink('alpha', 'failed')
+      gate.release()
+      await world.configure({ core: {} })
+
+      expect([(await alpha.ending(run)).text, job.starts]).toEqual(['Once.', 1])
     })
   })
 })
