@@ -5,12 +5,16 @@ import { breaksOff, calls, finishes, hold, runs, says, thinks, until, uses } fro
 import { beforeAll, describe, expect, it } from 'vitest'
 import { startWorld } from './world.ts'
 
+const MODEL_KEY = 'sk-of-the-whole-team'
+
 let world, alpha, beta, model
 
 beforeAll(async () => {
   world = await startWorld({
     core: { maxRunningRuns: 2, maxAnswerBytes: 1000, maxAttachmentBytes: 100 },
     networks: { alpha: {}, beta: { reportsOwnTurns: true, liveText: true } },
+    rows: [{ id: 'llm-deepseek', config: { apiKeyEnv: 'TEAM_ACCESS' } }],
+    credentials: { TEAM_ACCESS: MODEL_KEY },
   })
   ;({ alpha, beta, model } = world)
   return () => world[Symbol.asyncDispose]()
@@ -239,6 +243,10 @@ describe('text and usage', () => {
     const { text, closingOffset } = await beta.ending(run)
     expect([text, texts()]).toEqual(['Key: [redacted]. End\n\nBye.', text])
     expect(text.slice(closingOffset)).toBe('Bye.')
+  })
+
+  it("masks the model's key, under whatever name it is stored", async () => {
+    expect((await alpha.answer(model.script(says(`It is ${MODEL_KEY}.`)).prompt)).text).toBe('It is [redacted].')
   })
 
   it("counts a subagent's tokens, and reports none of its text as the run's", async () => {

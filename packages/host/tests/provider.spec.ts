@@ -1,6 +1,6 @@
 // 0.2 has no settings service, and wraps the fields that can be edited in place. These shapes are built by hand.
 import { expect, it } from 'vitest'
-import { deepSeekAccount } from '../src/provider.ts'
+import { deepSeekAccount, modelKeyNames } from '../src/provider.ts'
 
 function hostWith(rows) {
   const services = {
@@ -19,4 +19,11 @@ it("reads the provider's account from its row", () => {
 
 it('does not guess the public address when it cannot see the row', () => {
   expect(deepSeekAccount(hostWith([]))).toBeUndefined()
+})
+
+it("names the keys of the other adapter's providers", () => {
+  const config = { providers: { one: { apiKeyEnv: 'ONE_KEY' }, keyless: {} } }
+  const ctx = hostWith([{ options: { name: '@deepseek-ai/dsh-llm-pi-ai' }, fiber: { config } }])
+
+  expect(modelKeyNames(ctx)).toEqual(['DEEPSEEK_API_KEY', 'ONE_KEY'])
 })
