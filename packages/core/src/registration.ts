@@ -3,6 +3,7 @@ import { isOneShot, whenBooted } from '@workhitch/dsh-host'
 import type { LinkStatus } from '@workhitch/dsh-link'
 import type { Courier } from './courier.ts'
 import { withFenceNotice } from './fence/notice.ts'
+import type { FenceVerdict } from './fence/probe.ts'
 import { JournalHeld } from './journal/lock.ts'
 import { networkHandle } from './network-handle.ts'
 import type { NetworkDefinition } from './network.ts'
@@ -26,12 +27,15 @@ export async function serveNetwork(
   const { ctx, config, reporter } = around
   if (!definition.configured || isOneShot(ctx)) return reporter.link(definition.id, { state: 'off' })
   await untilAborted(whenBooted(ctx), signal).catch(() => {})
+  let verdict: FenceVerdict | undefined
   // Trouble before the start is looked at again: a folder may appear, or the journal's holder may exit.
   while (!signal.aborted) {
     try {
       const settings = resolveSettings(ctx, config, definition)
       const worker = await openWorker()
-      if (!signal.aborted) await drive(around, worker, definition, settings, signal)
+      // Once, since the probe starts programs and a driver's start may fail for days.
+      if (!signal.aborted) verdict ??= await worker.fence.prove(definition.id, settings.cwd)
+      if (verdict && !signal.aborted) await drive(around, worker, definition, settings, verdict, signal)
       return
     } catch (error) {
       if (signal.aborted) return
@@ -47,12 +51,11 @@ async function drive(
   worker: Worker,
   definition: Definition,
   settings: Settings,
+  verdict: FenceVerdict,
   signal: AbortSignal,
 ): Promise<void> {
   const { id, instructions, liveText, reportsOwnTurns } = definition
   const { config, reporter } = around
-  const verdict = await worker.fence.prove(id, settings.cwd)
-  if (signal.aborted) return
   let courier: Courier | undefined
   let isReady = false
   let isPaused = false
