@@ -1,6 +1,6 @@
 // The row's keys. DSH stops on a row that fails its schema, so this one takes any value and `settings.ts` judges it.
 import type { Context } from '@deepseek-ai/cordis'
-import { launchVariable, type LenientConfig, lenientConfig } from '@workhitch/dsh-host'
+import { launchVariable, type LenientConfig, lenientConfig, typedValues } from '@workhitch/dsh-host'
 
 export const DEFAULT_TOKEN_REF = 'BCN_ONBOARDING_TOKEN'
 
@@ -27,11 +27,7 @@ export const Config = lenientConfig(DESCRIPTIONS)
 
 /** The row's values as they were meant: trimmed, blanks left out, and gaps filled from the launch environment. */
 export function givenValues(ctx: Context, config: Config): Config {
-  const entries = Object.entries(config).map(([key, value]) => [key, typeof value === 'string' ? value.trim() : value])
-  const given: Config = Object.fromEntries(entries.filter(([, value]) => (value ?? '') !== ''))
-  if (typeof given.enabled === 'string' && /^(true|false)$/i.test(given.enabled)) {
-    given.enabled = given.enabled.toLowerCase() === 'true'
-  }
+  const given = typedValues(config)
   given.endpoint ??= launchVariable(ctx, 'BCN_ENDPOINT')
   given.botName ??= launchVariable(ctx, 'BCN_BOT_NAME')
   return given

@@ -1,6 +1,6 @@
 import { isCredentialName } from '@workhitch/dsh-host'
-import { LinkError, parseEndpoint } from '@workhitch/dsh-link'
-import { list, text } from '@workhitch/dsh-link/settings'
+import { parseEndpoint } from '@workhitch/dsh-link'
+import { list, parseRow, text } from '@workhitch/dsh-link/settings'
 import * as z from 'zod'
 import { type Config, DEFAULT_TOKEN_REF } from './config.ts'
 
@@ -12,33 +12,33 @@ const DAY_MS = 86_400_000
 const credentialName = z.string().refine(isCredentialName, 'must name a credential, in letters, digits and _')
 const whole = (min: number, max: number): z.ZodType<number> => z.coerce.number().int().min(min).max(max)
 
-export const schema = z.strictObject({
-  enabled: z.boolean().optional(),
-  endpoint: z.string().optional(),
-  botName: text.default('DeepSeek Harness Bot'),
-  summary: text.optional(),
-  domains: list.default([]),
-  skills: list.default([]),
-  scopes: list.default([]),
-  onboardingTokenRef: credentialName.default(DEFAULT_TOKEN_REF),
-  botSessionRef: credentialName.default('BCN_BOT_SESSION'),
-  connectionTimeoutMs: whole(1000, DAY_MS).default(10_000),
-  heartbeatIntervalMs: whole(1000, DAY_MS).default(30_000),
-  reconnectInitialMs: whole(100, DAY_MS).default(1000),
-  reconnectMaxMs: whole(1000, DAY_MS).default(30_000),
-  allowedRanges: list.default([]),
-  maxFrameBytes: whole(4096, SERVER_MESSAGE_BYTES).default(16 * 1024 * 1024),
-} satisfies Record<keyof Config, unknown>)
+export const schema = z
+  .strictObject({
+    enabled: z.boolean().optional(),
+    endpoint: z.string().optional(),
+    botName: text.default('DeepSeek Harness Bot'),
+    summary: text.optional(),
+    domains: list.default([]),
+    skills: list.default([]),
+    scopes: list.default([]),
+    onboardingTokenRef: credentialName.default(DEFAULT_TOKEN_REF),
+    botSessionRef: credentialName.default('BCN_BOT_SESSION'),
+    connectionTimeoutMs: whole(1000, DAY_MS).default(10_000),
+    heartbeatIntervalMs: whole(1000, DAY_MS).default(30_000),
+    reconnectInitialMs: whole(100, DAY_MS).default(1000),
+    reconnectMaxMs: whole(1000, DAY_MS).default(30_000),
+    allowedRanges: list.default([]),
+    maxFrameBytes: whole(4096, SERVER_MESSAGE_BYTES).default(16 * 1024 * 1024),
+  } satisfies Record<keyof Config, unknown>)
+  .refine(row => row.reconnectMaxMs >= row.reconnectInitialMs, {
+    path: ['reconnectMaxMs'],
+    error: 'is below reconnectInitialMs',
+  })
 
 export type Settings = Omit<z.output<typeof schema>, 'endpoint'> & { endpoint: URL | undefined }
 
 export function parseSettings(given: Config, row: string): Settings {
-  const invalid = (cause: string): LinkError =>
-    new LinkError(cause, { remedy: `correct the row "${row}" in the profile's cordis.patch.yml`, fatal: true })
-  const { data, error } = schema.safeParse(given)
-  if (error)
-    throw invalid(error.issues.map(issue => `${issue.path.join('.') || 'config'}: ${issue.message}`).join('; '))
-  if (data.reconnectMaxMs < data.reconnectInitialMs) throw invalid('reconnectMaxMs is below reconnectInitialMs')
+  const data = parseRow(schema, given, row)
   return { ...data, endpoint: data.endpoint === undefined ? undefined : endpointOf(data.endpoint) }
 }
 
