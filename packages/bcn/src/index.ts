@@ -2,8 +2,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { BcnTransport } from '@workhitch/dsh-bcn-transport'
 import type { NetworkDefinition } from '@workhitch/dsh-core'
-import { rowId } from '@workhitch/dsh-host'
-import { type Config, noTransport } from './config.ts'
+import { rowId, typedValues } from '@workhitch/dsh-host'
+import { type Config, misplacedKey, noTransport, transportIdOf } from './config.ts'
 import { INSTRUCTIONS } from './prompt.ts'
 import type { RunData } from './run-data.ts'
 
@@ -14,17 +14,19 @@ export const inject = ['workhitch']
 
 export function apply(ctx: Context, config: Config): void {
   const id = rowId(ctx, name)
-  const transportId = config.transport.trim()
+  const transportId = transportIdOf(config)
 
   const definition = (transport: BcnTransport | undefined): NetworkDefinition<RunData> => ({
     id,
-    configured: transport?.configured ?? true,
+    configured: (transport?.configured ?? true) || misplacedKey(config) !== undefined,
     settings: config,
     instructions: INSTRUCTIONS,
-    liveText: config.liveText,
+    liveText: typedValues(config).liveText === true,
     async start(network) {
       if (!transport) throw noTransport(id, transportId)
       // Imported here, so that a profile without a Bot boots no slower.
+      const { checkRow } = await import('./settings.ts')
+      checkRow(id, config)
       return (await import('./driver.ts')).startDriver(ctx, id, transport, network)
     },
   })

@@ -1,4 +1,6 @@
-import { BcnServer, Dsh, hold, runs, says, until } from '@workhitch/dsh-testkit'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { BcnServer, Dsh, hold, runs, runsEscalated, says, until } from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
 
 const GATEWAY_LIMIT = 200_000
@@ -83,6 +85,30 @@ it('sets aside the ending of a run that the server gave up, and delivers the nex
 it('ends a run whose answer a gateway will not carry', async () => {
   const run = await server.send(dsh.model.script(says('x'.repeat(GATEWAY_LIMIT * 2))).prompt)
   expect((await run.ended()).payload).toMatchObject({ state: 'error', errorCode: 'ANSWER_TOO_LARGE' })
+})
+
+it.each([
+  [{ liveText: 'yes' }, /liveText: .+expected boolean/],
+  [{ endpoint: 'http://127.0.0.1:1' }, /"endpoint".+Move it to the row "bcn-transport"/],
+])('keeps DSH up, and says what is wrong with the row %j', async (config, words) => {
+  await dsh.setRows([{ id: 'bcn', config }])
+  expect(await dsh.waitForLine(words)).toContain('bcn is failed')
+})
+
+it('denies an approval at once, and keeps its tools, when only the bridge is missing', async () => {
+  const config = { transport: ' bcn-transport ', liveText: 'False' }
+  await dsh.setRows([
+    { id: 'workhitch-interactions', disabled: true },
+    { id: 'bcn', config },
+  ])
+  await dsh.waitForLink('bcn')
+  const job = dsh.model.script(runsEscalated('touch unasked'), says('I may not.'))
+
+  const run = await server.send(job.prompt)
+
+  expect((await run.ended()).text).toBe('I may not.')
+  expect([server.interactions.of(run), existsSync(join(dsh.workspace, 'unasked'))]).toEqual([[], false])
+  expect(job.requests[0].tools).toContain('bcs_route')
 })
 
 it('serves a second Bot from a second pair of rows, in sessions of its own', async () => {
