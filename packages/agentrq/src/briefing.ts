@@ -9,6 +9,8 @@ import type { Attachment, Task, ThreadMessage } from './task.ts'
 import type { Workspace } from './workspace.ts'
 
 const MAX_FILES = 50
+/** A file that takes the link down this often is too large or too slow for it, and must not hold up its task. */
+const MAX_FETCHES = 3
 
 export interface Occasion {
   runId: string
@@ -24,6 +26,8 @@ export class Briefing {
   readonly #network: AgentRqNetwork
   readonly #workspace: Workspace
   readonly #sessions: Sessions
+  /** By task, then by attachment: the downloads that broke off, until the request is built. */
+  readonly #failures = new Map<string, Map<string, number>>()
 
   constructor(network: AgentRqNetwork, workspace: Workspace, sessions: Sessions) {
     this.#network = network
@@ -65,12 +69,20 @@ export class Briefing {
 
   async #fetchAll(taskId: string, sessionId: string, files: Attachment[]): Promise<string> {
     const lines: string[] = []
+    const failures = this.#failures.get(taskId) ?? new Map<string, number>()
+    this.#failures.set(taskId, failures)
     for (const file of files.slice(0, MAX_FILES)) {
-      const place = await this.fetch(taskId, sessionId, file).catch(
-        orElse(cause => `attachment ${file.id} could not be fetched: ${cause}`),
-      )
+      const missing = (cause: string): string => `attachment ${file.id} could not be fetched: ${cause}`
+      const failed = failures.get(file.id) ?? 0
+      failures.set(file.id, failed + 1)
+      const place =
+        failed < MAX_FETCHES
+          ? await this.fetch(taskId, sessionId, file).catch(orElse(missing))
+          : missing('its download broke off each time')
+      failures.set(file.id, failed)
       lines.push(`${JSON.stringify(file.filename)}: ${place}`)
     }
+    this.#failures.delete(taskId)
     if (files.length > MAX_FILES) lines.push(`${files.length - MAX_FILES} more files were not fetched.`)
     return lines.join('\n')
   }

@@ -57,6 +57,17 @@ it('hands a reply to the running turn at its next step, with its file', async ()
   expect(gate.requests[0].abandoned).toBe(false)
 })
 
+it('runs a task without a file whose download breaks every time', async () => {
+  const job = dsh.model.script(says('Without it.'))
+  const task = workspace.store({ title: 'A task', body: job.prompt, attachments: [file('huge.bin', 'x')] })
+  Object.defineProperty(task.attachments[0], 'data', { get: () => (void server.faults.cut(), 'eA==') })
+
+  workspace.offer(task)
+
+  expect(await reaches(task, 'blocked')).toEqual(['Without it.'])
+  expect((await job.request()).prompt).toMatch(/"huge.bin": attachment \w+ could not be fetched/)
+})
+
 it("keeps the model's tools working after the server has restarted or lost the session", async () => {
   await reconnecting(dsh, () => server.restart())
   const forgetsSession = () => (server.sessions.live.clear(), [])
@@ -240,6 +251,22 @@ it('gives up a stream without pings, and finds the task that it missed', async (
   await dsh.waitForLine('has sent nothing for 1 s')
   expect(await reaches(task, 'blocked')).toEqual(['Found.'])
   await configure({})
+})
+
+it('names the tools after serverName, and with catchUpOnStart off waits for a push', async () => {
+  await configure({ serverName: 'desk', catchUpOnStart: false })
+  const job = dsh.model.script(autopull('status'), completes('desk'), says('Pushed.'))
+  const task = workspace.store({ title: 'A task', body: job.prompt })
+  await reconnecting(dsh, () => server.faults.cut())
+  await reconnecting(dsh, () => server.faults.cut())
+  expect(task.status).toBe('notstarted')
+
+  workspace.offer(task)
+
+  expect(await reaches(task, 'completed')).toEqual(['Pushed.'])
+  const { system, toolResults } = await job.request(1)
+  expect(system).toContain('mcp__desk__updateTaskStatus')
+  expect(JSON.parse(toolResults[0])).toMatchObject({ active: true, connected: true, lastDeliveredTaskId: task.id })
 })
 
 it('with deliverPushes and mountBridge off, takes no task and offers no tool', async () => {
