@@ -98,7 +98,7 @@ export class Fence {
       }),
       interceptFiles(ctx, (agent, usual) => {
         const fenced = this.#fenced(agent)
-        return fenced && new FencedFiles(usual, this.#regions(layout, fenced.yard, fenced.policy))
+        return fenced && new FencedFiles(usual, () => this.#regions(layout, fenced.yard, fenced.policy))
       }),
     )
     filterTools(ctx, (agent, tool) => this.#refusal(agent, tool))

@@ -25,9 +25,10 @@ interface Held {
 
 export class FencedFiles {
   readonly #usual: FileSystem
-  readonly #regions: RegionTree
+  readonly #regions: () => RegionTree
 
-  constructor(usual: FileSystem, regions: RegionTree) {
+  /** The regions are worked out only for a path that needs judging. */
+  constructor(usual: FileSystem, regions: () => RegionTree) {
     this.#usual = usual
     this.#regions = regions
   }
@@ -41,6 +42,8 @@ export class FencedFiles {
   }
 
   listDir(target: FileTarget, ...rest: unknown[]): Promise<unknown> {
+    // DSH tries several skill folders for each new agent. That one is missing is no secret: `stat` tells it too.
+    if (!entryAt(target.targetKey)) return this.#usual.listDir({ ...target, targetKey: NO_SUCH_FILE }, ...rest)
     return this.#reading(target, held => this.#usual.listDir(held, ...rest))
   }
 
@@ -94,25 +97,30 @@ export class FencedFiles {
       if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error
       return { handle: NO_SUCH_FILE, path: target.targetKey, release: () => Promise.resolve() }
     })
-    if (!this.#isHidden(held.path)) return held
-    await held.release()
-    throw refusal(target)
+    try {
+      if (isHidden(this.#regions(), held.path)) throw refusal(target)
+      return held
+    } catch (error) {
+      await held.release()
+      throw error
+    }
   }
 
   async #write(target: FileTarget, content: string, rest: unknown[]): Promise<WriteOutcome> {
     const path = target.targetKey
+    const regions = this.#regions()
     // A sandboxed backend has checked the place already, and knows of approvals.
-    const isAllowed = this.#usual.sandboxMode !== undefined || regionAt(this.#regions, path).access === 'write'
-    if (!isAllowed || this.#isHidden(path)) throw refusal(target)
+    const isAllowed = this.#usual.sandboxMode !== undefined || regionAt(regions, path).access === 'write'
+    if (!isAllowed || isHidden(regions, path)) throw refusal(target)
     const folder = await holdFolder(dirname(path), target)
     const targetKey = join(folder.handle, basename(path))
     return this.#usual.writeText({ ...target, targetKey }, content, ...rest).finally(() => folder.release())
   }
+}
 
-  #isHidden(path: string): boolean {
-    const region = regionAt(this.#regions, path)
-    return !isOpen(region) || (region === this.#regions && KERNEL_FOLDERS.some(folder => isWithin(folder, path)))
-  }
+function isHidden(regions: RegionTree, path: string): boolean {
+  const region = regionAt(regions, path)
+  return !isOpen(region) || (region === regions && KERNEL_FOLDERS.some(folder => isWithin(folder, path)))
 }
 
 /** Elsewhere than on Linux a run has no fenced shell, and so nothing that could swap a link. */

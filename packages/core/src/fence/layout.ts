@@ -55,7 +55,8 @@ export class Layout {
     this.#firstTargets = this.#secrets(this.#hidden.filter(isAbsolute), this.#exposed.filter(isAbsolute))
   }
 
-  regions({ workspace, isReadOnly, readable, tempFolder }: Grounds): RegionTree {
+  regions({ isReadOnly, readable, tempFolder, ...grounds }: Grounds): RegionTree {
+    const workspace = resolve(grounds.workspace)
     const inWorkspace = (path: string): string => resolve(workspace, path)
     const exposed = this.#exposed.map(inWorkspace)
     const secrets = [...this.#firstTargets, ...this.#secrets(this.#hidden.map(inWorkspace), exposed)]

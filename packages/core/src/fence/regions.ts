@@ -1,5 +1,5 @@
 // The file system as a remote run sees it: nested regions, of which the innermost decides.
-import { type Dirent, lstatSync, readdirSync, realpathSync, type Stats } from 'node:fs'
+import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, type Stats } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path'
 
 /** `blank` is a shared temp folder: hidden, and replaced by an empty one where mounts are possible. */
@@ -37,7 +37,10 @@ export function regionAt(tree: RegionTree, path: string): RegionTree {
   return child ? regionAt(child, path) : tree
 }
 
+/** Both are absolute and normalized. */
 export function isWithin(folder: string, path: string): boolean {
+  // `relative` knows that Windows ignores letter case, but is too slow for the thousands of calls in one layout.
+  if (sep === '/') return path === folder || path.startsWith(folder === sep ? sep : folder + sep)
   const way = relative(folder, path)
   return way.split(sep)[0] !== '..' && !isAbsolute(way)
 }
@@ -45,10 +48,12 @@ export function isWithin(folder: string, path: string): boolean {
 /** Resolves links as far as the path exists. */
 export function realPath(path: string): string {
   try {
-    return realpathSync.native(path)
+    // Most hidden paths do not exist, and an error costs more than a look.
+    if (existsSync(path)) return realpathSync.native(path)
   } catch {
-    return dirname(path) === path ? path : placeOf(path)
+    // It has gone meanwhile.
   }
+  return dirname(path) === path ? path : placeOf(path)
 }
 
 /** Where the entry itself lies, even if it is a link. */
