@@ -32,7 +32,7 @@ beforeEach(() => {
     writeText: afterSwap((path, text) => writeFile(path, text)),
     editText: afterSwap(async (path, seen) => void seen.push(await readFile(path, 'utf8'))),
   }
-  files = new FencedFiles(backend, nest([{ path: hidden, access: 'none' }]))
+  files = new FencedFiles(backend, () => nest([{ path: hidden, access: 'none' }]))
   return () => rmSync(root, { recursive: true })
 })
 
