@@ -13,10 +13,11 @@ export function proxyFor(url: URL, variable: VariableReader): URL | undefined {
   const read = (name: string): string => (variable(name.toLowerCase()) || variable(name) || '').trim()
   const name = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY'
   const typed = read(name)
+  if (!typed || isLoopbackUrl(url)) return undefined
   const exemptions = read('NO_PROXY')
     .toLowerCase()
     .split(/[\s,]+/)
-  if (!typed || isLoopbackUrl(url) || exemptions.some(entry => exempts(entry, url))) return undefined
+  if (exemptions.some(entry => exempts(entry, url))) return undefined
   const proxy = URL.parse(typed.includes('://') ? typed : `http://${typed}`)
   if (proxy && /^https?:$/.test(proxy.protocol)) return proxy
   throw new LinkError(`${name} is not an http or https URL`, {

@@ -18,6 +18,8 @@ import {
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 const MAX_TOOL_PAGES = 100
+/** How long a call's stream may go on after its result. One that ends by itself leaves its connection for reuse. */
+const LINGER_MS = 1000
 
 export interface Limits {
   timeoutMs: number
@@ -75,14 +77,12 @@ export class Session {
   ): Promise<Result> {
     const { host } = this.#endpoint
     const id = ++this.#lastId
-    const answer = await this.#within(limits, async signal => {
-      const posted = await this.#post({ id, method, params }, signal)
-      for await (const message of this.#messagesOf(posted)) if (message.id === id && !message.method) return message
-      throw new LinkError(`${host} ended its answer to ${method} without a result`)
-    }).catch((error: unknown) => {
-      if (limits.signal.aborted) this.#tellUnawaited({ method: 'notifications/cancelled', params: { requestId: id } })
-      throw error
-    })
+    const answer = await this.#within(limits, signal => this.#exchange({ id, method, params }, signal)).catch(
+      (error: unknown) => {
+        if (limits.signal.aborted) this.#tellUnawaited({ method: 'notifications/cancelled', params: { requestId: id } })
+        throw error
+      },
+    )
     if (answer.error) throw new McpError('refused', `${host} refused ${method}: ${answer.error.message}`)
     const result = shape.safeParse(answer.result)
     if (!result.success) throw new McpError('malformed', `${host} answered ${method} with something other than MCP`)
@@ -133,6 +133,25 @@ export class Session {
     } catch (error) {
       throw asMcpError(error, this.#endpoint.host)
     }
+  }
+
+  async #exchange(request: Message, signal: AbortSignal): Promise<Message> {
+    const lingered = new AbortController()
+    const posted = await this.#post(request, AbortSignal.any([signal, lingered.signal]))
+    const { promise, resolve, reject } = Promise.withResolvers<Message>()
+    let timer: NodeJS.Timeout | undefined
+    const readToEnd = async (): Promise<void> => {
+      for await (const message of this.#messagesOf(posted)) {
+        if (message.id !== request.id || message.method) continue
+        resolve(message)
+        timer ??= setTimeout(() => lingered.abort(), LINGER_MS).unref()
+      }
+      if (!timer) throw new LinkError(`${this.#endpoint.host} ended its answer to ${request.method} without a result`)
+    }
+    void readToEnd()
+      .catch(reject)
+      .finally(() => clearTimeout(timer))
+    return promise
   }
 
   /** A failure shows elsewhere: in the stream's end, or in the next request. */
@@ -186,9 +205,10 @@ async function* textsOf(response: Response, host: string, onBytes?: () => void):
       if (type === 'max-buffer-size-exceeded') throw new LinkError(`${host} sent a message of more than 64 MiB`)
     },
   })
-  for await (const piece of response.body.pipeThrough(new TextDecoderStream())) {
+  const decoder = new TextDecoder()
+  for await (const bytes of response.body as AsyncIterable<Uint8Array>) {
     onBytes?.()
-    parser.feed(piece)
+    parser.feed(decoder.decode(bytes, { stream: true }))
     yield* texts.splice(0)
   }
 }

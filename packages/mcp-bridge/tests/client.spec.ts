@@ -32,6 +32,15 @@ it.for([false, true])('reads the instructions and every page of tools (plain JSO
   expect(server.sessions.size).toBe(0)
 })
 
+it('keeps its connections for the next calls', async () => {
+  await using server = await startServer()
+  const client = clientOf(server)
+  await client.connect()
+  for (let call = 0; call < 40; call++) await echo(client, 'again')
+  // A call can begin before the stream of the last one has ended.
+  expect(server.faults.attempts).toBeLessThan(20)
+})
+
 it.for([404, 409])('replaces a session lost with %i once, and runs each call once', async lostStatus => {
   await using server = await startServer()
   const client = clientOf(server)
