@@ -6,6 +6,8 @@ import { Tasks } from './waiting.ts'
 
 /** How soon an agent that had background work is looked at again. */
 const RECHECK_MS = 1000
+/** Lets the last run's ending go out first: disposing of an agent holds up the process for some milliseconds. */
+const DISMISSAL_DELAY_MS = 10
 
 interface Member {
   sessionId: string
@@ -48,7 +50,7 @@ export class AgentPool {
       agent: member.opening,
       release: () => {
         member.leases--
-        this.#releaseAfter(member, member.dismissed ? 0 : this.#around.config.idleAgentMs)
+        this.#releaseAfter(member, member.dismissed ? DISMISSAL_DELAY_MS : this.#around.config.idleAgentMs)
         this.#trim()
       },
     }
@@ -58,7 +60,7 @@ export class AgentPool {
     const member = this.#members.get(sessionId)
     if (!member) return
     member.dismissed = true
-    this.#releaseAfter(member, 0)
+    this.#releaseAfter(member, DISMISSAL_DELAY_MS)
   }
 
   /** For an agent that something else has disposed. */
