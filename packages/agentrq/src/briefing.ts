@@ -17,6 +17,8 @@ export interface Occasion {
   cursor: number
   /** A task that has no session yet is always shown. */
   showsTask?: boolean
+  /** Nobody has begun the task, or written in its thread. */
+  isUntouched?: boolean
   messages: ThreadMessage[]
   /** The plugin's own words. */
   remark?: string
@@ -36,7 +38,7 @@ export class Briefing {
   }
 
   async request(task: Task, { runId, cursor, messages, remark, ...occasion }: Occasion): Promise<RunRequest<RunData>> {
-    const earlier = await this.#sessions.find(task.id)
+    const earlier = await this.#sessions.find(task.id, occasion)
     const sessionId = earlier ?? newSessionId(task.id)
     const showsTask = occasion.showsTask || !earlier
     // Sent along, since asking for it would cost the model a step.

@@ -92,7 +92,7 @@ export class Outbox {
       await this.#reply(thread, turnStart, { taskId, text: closingText(ending) })
       const { total = 0 } = (await threads.sync(taskId)) ?? {}
       const backgroundSinceMs = ending.state === 'completed' && ending.hasBackgroundWork ? endedAtMs : undefined
-      records.update(taskId, { answeredRun: id, turnStart: total, backgroundSinceMs })
+      records.jot(taskId, { answeredRun: id, turnStart: total, backgroundSinceMs })
       network.cursors.delete(`sending:${taskId}`)
     }
     await this.#settleStatus(taskId)

@@ -44,13 +44,22 @@ export class Records {
 
   /** Makes the record if there is none. */
   update(taskId: string, changes: Partial<TaskRecord>): TaskRecord {
+    return this.#write('set', taskId, changes)
+  }
+
+  /** Does not wait for the disk. For what the server's thread or the journal's runs would tell again. */
+  jot(taskId: string, changes: Partial<TaskRecord>): TaskRecord {
+    return this.#write('jot', taskId, changes)
+  }
+
+  #write(how: 'set' | 'jot', taskId: string, changes: Partial<TaskRecord>): TaskRecord {
     const before = this.get(taskId)
     const record = { status: 'notstarted', cursor: 0, round: 0, turnStart: 0, ...before, ...changes }
     const stored = JSON.stringify(record)
     if (stored === JSON.stringify(before)) return record
     const watch = isFinished(record.status) ? String(Date.now()) : OPEN
-    if (this.#cursors.get(WATCH + taskId) !== watch) this.#cursors.set(WATCH + taskId, watch)
-    this.#cursors.set(`task:${taskId}`, stored)
+    if (this.#cursors.get(WATCH + taskId) !== watch) this.#cursors.jot(WATCH + taskId, watch)
+    this.#cursors[how](`task:${taskId}`, stored)
     return record
   }
 

@@ -62,7 +62,7 @@ export class Threads {
   async setStatus(taskId: string, status: string): Promise<string> {
     const { workspace, records } = this.#parts
     const result = await workspace.call('updateStatus', { taskId, status })
-    if (records.get(taskId)) records.update(taskId, { status })
+    if (records.get(taskId)) records.jot(taskId, { status })
     return result
   }
 
@@ -86,12 +86,14 @@ export class Threads {
     const isOwnChange = unheard.some(message => isChangeTo(status, message))
     const wasStopped = known !== undefined && isFinished(status) && status !== known.status && !isOwnChange
     if (wasStopped) this.#stop(taskId)
-    const record = records.update(taskId, {
+    const changes = {
       status,
       isClaiming: isAssigned,
       ...(wasStopped && { stoppedAtMs: Date.now() }),
       ...(!known && { cursor, turnStart: cursor }),
-    })
+    }
+    // A task that was claimed with no record on disk could be stranded.
+    const record = known && !isAssigned && !wasStopped ? records.jot(taskId, changes) : records.update(taskId, changes)
 
     if (isAssigned) await this.#assign(thread, record, unheard)
     // Messages on a task that waits in the queue go along when it is assigned.
@@ -108,7 +110,7 @@ export class Threads {
     const record = records.get(taskId)
     const run = record?.isClaiming ? network.findRun(assignmentId(taskId, record)) : undefined
     if (!record || !run) return record
-    return records.update(taskId, { round: record.round + 1, cursor: run.data.cursor, isClaiming: false })
+    return records.jot(taskId, { round: record.round + 1, cursor: run.data.cursor, isClaiming: false })
   }
 
   #isAssigned(taskId: string, known: TaskRecord | undefined, status: string, cue: Reading['cue']): boolean {
@@ -128,10 +130,15 @@ export class Threads {
 
   async #assign(thread: Thread, record: TaskRecord, unheard: ThreadMessage[]): Promise<void> {
     const { network, briefing } = this.#parts
-    if (record.status !== 'ongoing') await this.setStatus(thread.id, 'ongoing')
     const messages = unheard.filter(message => !isFromAgent(message) && network.admits([message.sender]))
     const runId = assignmentId(thread.id, record)
-    network.submit(await briefing.request(thread, { runId, cursor: thread.total, messages, showsTask: true }))
+    const isUntouched = record.status === 'notstarted' && thread.total === 0
+    const request = briefing.request(thread, { runId, cursor: thread.total, messages, showsTask: true, isUntouched })
+    const claim = record.status === 'ongoing' ? undefined : this.setStatus(thread.id, 'ongoing')
+    // Side by side, and both within the task's turn even if one fails.
+    await Promise.allSettled([claim, request])
+    await claim
+    network.submit(await request)
     this.#countRound(thread.id)
   }
 
@@ -151,7 +158,7 @@ export class Threads {
         network.submit(await briefing.request(thread, { runId, cursor, messages: [message] }))
       }
     }
-    records.update(thread.id, { cursor: thread.total })
+    records.jot(thread.id, { cursor: thread.total })
   }
 
   /** Sees to a task that no run is working on. */

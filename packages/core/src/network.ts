@@ -122,11 +122,16 @@ export interface ContextNote {
 export interface Cursors {
   get(name: string): string | undefined
   set(name: string, value: string): void
+  /**
+   * Like `set`, without the wait for the disk: a power cut before the journal's next synced write undoes it.
+   * For a record of what has already happened, whose loss looks like a crash just before it.
+   */
+  jot(name: string, value: string): void
   delete(name: string): void
   entries(prefix: string): [name: string, value: string][]
 }
 
-/** The core, as one network sees it. A write is on disk when its call returns, and throws if it cannot be. */
+/** The core, as one network sees it. Any write but `jot` is on disk when its call returns, and throws if it cannot be. */
 export interface Network<Data = unknown, Message = never> {
   /** The outbox moves while the link is `ready`, unless `delivers` says otherwise. */
   setStatus(status: LinkStatus, options?: { delivers?: boolean }): void

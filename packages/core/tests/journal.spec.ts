@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
-import { hold, says, until } from '@workhitch/dsh-testkit'
+import { hold, says, ScratchHome, until } from '@workhitch/dsh-testkit'
 import { expect, it } from 'vitest'
+import { Database } from '../src/journal/database.ts'
 import { startWorld } from './world.ts'
 
 it('lets one process work, names it to a second, and hands over when it dies', async () => {
@@ -21,6 +22,19 @@ it('lets one process work, names it to a second, and hands over when it dies', a
   expect(await alpha.call('cursor', 'entries', 'task:')).toEqual([['task:1', '40']])
   expect(second.lines.filter(line => line.includes('alpha is retrying'))).toHaveLength(1)
   expect(['', '-wal'].map(suffix => statSync(world.journalPath + suffix).mode & 0o777)).toEqual([0o600, 0o600])
+})
+
+it('syncs again after an unsynced write, also a failed one, and never lets one weaken a commit around it', async () => {
+  await using home = new ScratchHome()
+  const database = new Database(join(home.path, 'journal.db'))
+  const isSynced = () => database.get('SELECT synchronous = 2 AS yes FROM pragma_synchronous').yes === 1
+
+  expect(database.unsynced(isSynced)).toBe(false)
+  expect(isSynced()).toBe(true)
+  expect(() => database.unsynced(() => database.run('no SQL'))).toThrow('cannot be used')
+  expect(isSynced()).toBe(true)
+  expect(database.transaction(() => database.unsynced(isSynced))).toBe(true)
+  database.close()
 })
 
 it('takes no work under a one-shot headless run', async () => {

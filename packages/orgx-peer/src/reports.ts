@@ -65,7 +65,7 @@ export class Reports {
       // Without a pong the text may have to be sent again. Behind a completion, that repeat changes nothing.
       const overdue = setTimeout(() => socket.send(completion), PONG_PATIENCE_MS)
       await sendConfirmed(socket, [...start, ...closingFrames(run, ending)]).finally(() => clearTimeout(overdue))
-      this.#network.cursors.set(told, 'yes')
+      this.#network.cursors.jot(told, 'yes')
     }
     const { refusal } = await postReceipt().finally(() => this.#connection.socket?.send(completion))
     this.#network.cursors.delete(told)

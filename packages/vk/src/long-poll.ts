@@ -40,7 +40,9 @@ export async function poll(
   let note: typeof GAP | undefined
   // The first wait is short, because only an answer proves the link.
   for (let wait = 1, failures = 0; failures < 4;) {
-    if (ts !== cursors.get(cursor)) cursors.set(cursor, ts)
+    // An older place only repeats updates, while none at all would skip them.
+    const stored = cursors.get(cursor)
+    if (ts !== stored) cursors[stored === undefined ? 'set' : 'jot'](cursor, ts)
     const url = new URL(server.server)
     for (const pair of Object.entries({ act: 'a_check', key: server.key, ts, wait: String(wait) }))
       url.searchParams.set(...pair)

@@ -2,10 +2,13 @@ import type { Cursors } from '../network.ts'
 import type { Database } from './database.ts'
 
 export function cursorsOf(database: Database, network: string): Cursors {
+  const set = (name: string, value: string): void =>
+    void database.run('INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)', network, name, value)
   return {
     get: name =>
       database.get<{ value: string }>('SELECT value FROM cursors WHERE network = ? AND name = ?', network, name)?.value,
-    set: (name, value) => void database.run('INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)', network, name, value),
+    set,
+    jot: (name, value) => database.unsynced(() => set(name, value)),
     delete: name => void database.run('DELETE FROM cursors WHERE network = ? AND name = ?', network, name),
     entries: prefix =>
       database

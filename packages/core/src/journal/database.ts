@@ -100,6 +100,20 @@ export class Database {
     }
   }
 
+  /**
+   * Commits without waiting for the disk. That survives a killed process, and the next synced commit takes it along.
+   * A power cut before then undoes it, so it suits only a write whose loss looks like a crash just before it.
+   */
+  unsynced<Result>(write: () => Result): Result {
+    if (this.#sqlite.isTransaction) return write()
+    this.#guarded(() => this.#sqlite.exec('PRAGMA synchronous = NORMAL'))
+    try {
+      return this.transaction(write)
+    } finally {
+      this.#guarded(() => this.#sqlite.exec('PRAGMA synchronous = FULL'))
+    }
+  }
+
   close(): void {
     this.#sqlite.close()
   }

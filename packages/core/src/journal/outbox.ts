@@ -56,7 +56,8 @@ export class OutboxStore {
   }
 
   remove(id: number, fate: 'delivered' | 'dropped'): void {
-    this.#database.transaction(() => {
+    // An entry that comes back is in doubt, which every network must cope with. One that was dropped must stay so.
+    this.#database[fate === 'delivered' ? 'unsynced' : 'transaction'](() => {
       const sql = 'UPDATE runs SET delivery = ?, settled_at = ? WHERE seq = (SELECT run_seq FROM outbox WHERE id = ?)'
       this.#database.run(sql, fate, Date.now(), id)
       this.#database.run('DELETE FROM outbox WHERE id = ?', id)
