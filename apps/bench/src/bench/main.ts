@@ -4,7 +4,7 @@ import { mkdtempDisposableSync } from 'node:fs'
 import { availableParallelism, cpus, loadavg, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
-import { REPOSITORY_ROOT } from '@workhitch/dsh-testkit'
+import { abandonWaits, REPOSITORY_ROOT } from '@workhitch/dsh-testkit'
 import { isMissed, rowOf, TABLE_HEAD } from './figures.ts'
 import { SIZES } from './sizes.ts'
 import { type Release, SUITES } from './suites.ts'
@@ -41,6 +41,9 @@ const suites = names.map(
 const [load = 0] = loadavg()
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, load ${load.toFixed(1)}, Node ${process.version}`)
 console.log(`Medians, with the 95th percentile in brackets.\n\n${TABLE_HEAD}`)
+
+// Failing every wait unwinds the suite, which stops its processes and removes its homes.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => abandonWaits('The benchmark was interrupted'))
 
 using scratch = mkdtempDisposableSync(join(tmpdir(), 'workhitch-release-'))
 const release = pack(scratch.path)

@@ -11,6 +11,7 @@ export interface Size {
   payloadBytes: number
   /** The heap is also read at a tenth of them. */
   storedConversations: number
+  storedUnderWeb: number
   pastRuns: number
 }
 
@@ -21,6 +22,7 @@ const usual: Size = {
   tasksAtOnce: 8,
   payloadBytes: 1_000_000,
   storedConversations: 1000,
+  storedUnderWeb: 200,
   pastRuns: 10_000,
 }
 
@@ -33,6 +35,7 @@ export const SIZES = {
     tasksAtOnce: 2,
     payloadBytes: 10_000,
     storedConversations: 20,
+    storedUnderWeb: 10,
     pastRuns: 100,
   },
   usual,
@@ -41,6 +44,7 @@ export const SIZES = {
     messages: { warmUps: 20, samples: 80 },
     slow: { warmUps: 1, samples: 7 },
     storedConversations: 5000,
+    storedUnderWeb: 1000,
     pastRuns: 100_000,
   },
 } satisfies Record<string, Size>

@@ -48,6 +48,12 @@ export const SUITES: Record<string, (release: Release, size: Size) => Figures> =
     await using bare = await startBare(product)
     yield* latency(product, bare, size)
   },
-  growth: ({ bundle }, size) => growth([bundle], size),
+  growth: ({ bundle }, size) =>
+    growth({ profile: 'base', tarballs: [bundle], startSides: () => Promise.all([bcn(), orgx(), agentRq()]) }, size),
+  async *web({ bundle }, size) {
+    const smaller = { ...size, storedConversations: size.storedUnderWeb }
+    const figures = growth({ profile: 'web', tarballs: [bundle], startSides: async () => [await bcn()] }, smaller)
+    for await (const figure of figures) yield { ...figure, measure: `${figure.measure}, under \`web\`` }
+  },
   boot: ({ bundle }, size) => unconfiguredBoot([bundle], size),
 }

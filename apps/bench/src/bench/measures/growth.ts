@@ -1,9 +1,9 @@
-// A worker with a long past, against one with hardly any. Both serve every network of the bundle at once.
-import { join } from 'node:path'
+// A worker with a long past, against one with hardly any. Both serve the same networks, all at once.
+import { basename, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { until } from '@workhitch/dsh-testkit'
-import { agentRq, bcn, orgx } from '../far-sides/networks.ts'
+import type { FarSide } from '../far-sides/far-side.ts'
 import { atMost, atMostTimes, type Figures } from '../figures.ts'
 import type { Reading } from '../plugins/gauge.ts'
 import type { Size } from '../sizes.ts'
@@ -11,6 +11,7 @@ import { alternate, elapsedMs } from '../statistics.ts'
 import { toRequestMs } from '../stopwatch.ts'
 import { pluginRow, Worker } from '../workers.ts'
 import { AS_INSTALLED } from './boot.ts'
+import { operating } from './operating.ts'
 
 const FEW = 10
 const BATCH = 60
@@ -19,15 +20,17 @@ const MAX_LIVE_AGENTS = 32
 /** Long enough for the last agents to be released, and their logs written. */
 const SETTLE_MS = 1500
 
-export async function* growth(tarballs: string[], size: Size): Figures {
+export interface Installation {
+  profile: 'base' | 'web'
+  tarballs: string[]
+  startSides(this: void): Promise<[FarSide, ...FarSide[]]>
+}
+
+export async function* growth({ startSides, ...installed }: Installation, size: Size): Figures {
   const { storedConversations: many, pastRuns } = size
   const [manyText, runsText] = [many, pastRuns].map(count => count.toLocaleString('en'))
   const start = async (): Promise<Worker> =>
-    Worker.start([await bcn(), await orgx(), await agentRq()], {
-      tarballs,
-      env: AS_INSTALLED,
-      rows: [pluginRow('gauge')],
-    })
+    Worker.start(await startSides(), { ...installed, env: AS_INSTALLED, rows: [pluginRow('gauge')] })
   await using old = await start()
   await using young = await start()
 
@@ -61,9 +64,10 @@ export async function* growth(tarballs: string[], size: Size): Figures {
     const measure = `${name}: new conversation with ${manyText} stored, against ${FEW}`
     yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(1.2) }
   }
+  yield* operating(installed.profile, [old.dsh, young.dsh], size)
 }
 
-/** Really holds the conversations, a third of them on each network. */
+/** Really holds the conversations, dealt out over the networks. */
 async function converse({ sides, watch }: Worker, count: number): Promise<void> {
   for (let held = 0; held < count; held += BATCH) {
     const length = Math.min(BATCH, count - held)
@@ -82,7 +86,7 @@ async function gauge({ dsh }: Worker): Promise<Reading> {
 
 /** Copies the real runs under new ids, as if each conversation had gone on. */
 function addPastRuns({ dsh }: Worker, count: number): void {
-  using journal = new DatabaseSync(join(dsh.home.path, 'workhitch/base/journal.db'))
+  using journal = new DatabaseSync(join(dsh.home.path, 'workhitch', basename(dsh.home.profileDir), 'journal.db'))
   const columns = journal
     .prepare("SELECT group_concat(name) AS names FROM pragma_table_info('runs') WHERE name NOT IN ('seq', 'id')")
     .get()?.names as string
