@@ -3,6 +3,7 @@ import { delimiter, dirname, isAbsolute, join } from 'node:path'
 import { Problem } from './core.ts'
 import { findDsh, workerArguments } from './dsh.ts'
 import type { Edition } from './edition.ts'
+import { CORE_ROW } from './inside/tasks.ts'
 import { startDirectory } from './launch.ts'
 import { readEntries } from './patch-text.ts'
 import type { Profile } from './profile.ts'
@@ -40,7 +41,7 @@ export function printService(edition: Edition, profile: Profile, manager: Manage
 
 /** Then DSH need not start where the agent works, in which a bad `.env` would fail every boot. */
 function hasFixedDirectory({ patchPath }: Profile): boolean {
-  const core = readEntries(patchPath).findLast(entry => entry.id === 'workhitch' && entry.config)
+  const core = readEntries(patchPath).findLast(entry => entry.id === CORE_ROW && entry.config)
   const { cwd } = (core?.config ?? {}) as { cwd?: unknown }
   return typeof cwd === 'string' && isAbsolute(cwd)
 }

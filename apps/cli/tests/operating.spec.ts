@@ -136,11 +136,20 @@ it('does not call a worker stopped that it cannot reach', async () => {
   expect(status).toMatchObject({ code: 1, stderr: expect.stringContaining('does not answer') })
 })
 
-it('refuses a second worker, and drains the first', async () => {
+it('refuses a second worker and a setup that would interrupt a run, and drains', async () => {
   expect(await workhitch.run(['start'])).toMatchObject({ code: 1, stderr: expect.stringContaining('already runs') })
   const gate = hold()
   const run = await alpha.submit(model.script([gate, says('Finished.')]).prompt)
   await gate.reached()
+
+  const patch = readFileSync(world.dsh.home.patchPath, 'utf8')
+  for (const change of ['--set=workhitch.maxRunningRuns=3', '--pick=bcn']) {
+    expect(await workhitch.run(['setup', change])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('drain" first'),
+    })
+  }
+  expect(readFileSync(world.dsh.home.patchPath, 'utf8')).toBe(patch)
 
   await using draining = workhitch.start(['drain'], {}, true)
   await draining.waitForLine('1 running')
@@ -158,6 +167,6 @@ it.for([
   ['runs', '--state', 'done'],
   ['outbox', 'drop', 'x'],
   ['status', '--profile', '../x'],
-])('exits 2 on %s %s %s', async args => {
+])('exits 2 on %j', async args => {
   expect(await workhitch.run(args)).toMatchObject({ code: 2, stdout: '' })
 })

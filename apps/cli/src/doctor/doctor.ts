@@ -14,7 +14,7 @@ import { checkCordis, checkDshVersion, checkPnpm } from './tools.ts'
 const TIMEOUT_MS = 180_000
 const MARKS = { ok: 'ok', off: 'off', warning: 'warn', failed: 'FAIL' }
 
-export interface DoctorOptions {
+interface DoctorOptions {
   signal: AbortSignal
   /** For the DSH that does the checks. */
   env?: NodeJS.ProcessEnv

@@ -4,9 +4,7 @@ import type { Exam, Examiner, Guide, LoginOptions, OtherRow } from '@workhitch/d
 import type { Redactor } from '@workhitch/dsh-link'
 import { Problem } from '../core.ts'
 import { failure, type Finding } from '../doctor/finding.ts'
-import type { RowToExamine, Subject, Tasks } from './tasks.ts'
-
-const CORE_ROW = 'workhitch'
+import { CORE_ROW, type RowToExamine, type Subject, type Tasks } from './tasks.ts'
 
 interface Plugin {
   inject?: string[] | object

@@ -3,6 +3,8 @@ import type { Exam } from '@workhitch/dsh-core'
 import type { Profile } from '@workhitch/dsh-host'
 import type { Finding } from '../doctor/finding.ts'
 
+export const CORE_ROW = 'workhitch'
+
 export interface RowToExamine {
   id: string
   config?: unknown

@@ -1,6 +1,7 @@
 // Changes to a profile's files that are whole, and can be taken back.
 import { existsSync, lstatSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { Problem } from '../core.ts'
 import type { Profile } from '../profile.ts'
 
@@ -16,8 +17,8 @@ export function replaceFile(path: string, content: string | Buffer): void {
   }
 }
 
-/** Returns the function that puts the profile's files back as they are now. */
-export function snapshot(profile: Profile): () => void {
+/** Returns the function that puts the profile's files back as they are now, and names those that had changed. */
+export function snapshot(profile: Profile): () => string[] {
   const { directory, manifestPath, patchPath } = profile
   const paths = [manifestPath, patchPath, join(directory, 'pnpm-lock.yaml'), join(directory, 'pnpm-workspace.yaml')]
   const link = [directory, ...paths].find(path => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())
@@ -26,13 +27,17 @@ export function snapshot(profile: Profile): () => void {
       `${link} is a symbolic link, and setup writes through none`,
       'Put the real thing in its place, or configure this profile by hand',
     )
-  if (!existsSync(directory)) return () => rmSync(directory, { recursive: true, force: true })
+  const isNew = !existsSync(directory)
+  const read = (path: string): Buffer | undefined => (existsSync(path) ? readFileSync(path) : undefined)
+  const before = paths.map(path => ({ path, content: read(path) }))
 
-  const contents = paths.map(path => ({ path, content: existsSync(path) ? readFileSync(path) : undefined }))
   return () => {
-    for (const { path, content } of contents) {
+    const changed = before.filter(({ path, content }) => !isDeepStrictEqual(read(path), content))
+    for (const { path, content } of changed) {
       if (content) replaceFile(path, content)
-      else rmSync(path, { force: true })
+      else rmSync(path)
     }
+    if (isNew) rmSync(directory, { recursive: true, force: true })
+    return changed.map(({ path }) => path)
   }
 }
