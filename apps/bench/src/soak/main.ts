@@ -20,12 +20,13 @@ function wholeNumber(name: 'seed' | 'runs' | 'minutes'): number {
   process.exit(2)
 }
 
+const seconds = (): number => Math.round(performance.now() / 1000)
 const options = { seed: wholeNumber('seed'), runs: wholeNumber('runs'), limitMs: wholeNumber('minutes') * 60_000 }
 console.log(`Soak of ${options.runs} runs, seed ${options.seed}\n`)
-const outcome = await soak(options)
+const outcome = await soak({ ...options, onProgress: sent => console.error(`${sent} sent after ${seconds()} s`) })
 if (values.log) writeFileSync(values.log, outcome.log)
 const hasPassed = outcome.breaches.length === 0
 console.log(reportOf(outcome))
-console.log(`\nSeed ${options.seed} ${hasPassed ? 'passed' : 'FAILED'} in ${Math.round(performance.now() / 1000)} s.`)
+console.log(`\nSeed ${options.seed} ${hasPassed ? 'passed' : 'FAILED'} in ${seconds()} s.`)
 // The stand-ins may still be waiting for replies that a fault swallowed.
 process.exit(hasPassed ? 0 : 1)

@@ -9,12 +9,15 @@ import { World } from './world.ts'
 
 /** Three times the worker's slots, so that faults also meet queued runs. */
 const CONVERSATIONS_AT_ONCE = 24
+const PROGRESS_EVERY_MS = 15_000
 
 export interface SoakOptions {
   seed: number
   runs: number
   /** The soak stops sending and waiting after this long, and fails. */
   limitMs: number
+  /** Hears how many runs have been sent, every so often. */
+  onProgress?: (sent: number) => void
 }
 
 export interface Outcome {
@@ -25,13 +28,14 @@ export interface Outcome {
   log: string
 }
 
-export async function soak({ seed, runs, limitMs }: SoakOptions): Promise<Outcome> {
+export async function soak({ seed, runs, limitMs, onProgress }: SoakOptions): Promise<Outcome> {
   const over = new AbortController()
   const signal = AbortSignal.any([over.signal, AbortSignal.timeout(limitMs)])
   await using world = await World.start(seed)
   using _stopsPeople = { [Symbol.dispose]: () => over.abort() }
   const agent = new Agent(world)
   const people = new People(world, agent, signal)
+  using _progress = setInterval(() => onProgress?.(people.sent.length), PROGRESS_EVERY_MS)
   const faults: Fault[] = []
   const troubles: string[] = []
   const giveUp = (error: unknown): void => {
