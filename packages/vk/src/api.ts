@@ -15,7 +15,7 @@ const Community = z.object({ id: z.number(), name: z.string() })
 
 type Caller = 'community' | 'user'
 
-/** VK has answered, and has not carried the call out. */
+/** VK has answered with an error. */
 export class VkRefusal extends LinkError {
   readonly code: number
 

@@ -65,12 +65,11 @@ export class Asking {
     const pieces = split(request.text)
     if (pieces.length > MAX_PIECES) return { unshowable: `it would take more than ${MAX_PIECES} messages` }
     if (request.kind === 'questions') cursors.set(`asked:${peer}`, request.id)
-    const refusal = await send(
-      this.#api,
-      cursors,
-      { key: request.id, peer, pieces, keyboard: keyboardOf(request) },
-      signal,
-    )
+    const outgoing = { key: request.id, peer, pieces, keyboard: keyboardOf(request) }
+    const refusal = await send(this.#api, cursors, outgoing, signal).catch((error: unknown) => {
+      if (this.questionIn(peer)?.id === request.id) cursors.delete(`asked:${peer}`)
+      throw error
+    })
     return refusal && { unshowable: refusal.setAside }
   }
 }

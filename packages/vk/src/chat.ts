@@ -7,9 +7,6 @@ import type { NewMessage } from './updates.ts'
 /** A conversation is a peer, and the outbox also carries plain notices. */
 export type VkNetwork = Network<null, string>
 
-/** In a group chat, a message to the community begins with its mention. */
-const LEADING_MENTION = /^\[club\d+\|[^\]]*\][\s,]*/
-
 export function receive(rowId: string, network: VkNetwork, asking: Asking, update: NewMessage): void {
   const { event_id: id, group_id, object } = update
   const { peer_id, from_id, conversation_message_id: number, action } = object.message
@@ -18,7 +15,8 @@ export function receive(rowId: string, network: VkNetwork, asking: Asking, updat
   const lastWithoutRun = `taken:${group_id}:${conversation}`
   if (action || network.findRun(id) || number <= Number(network.cursors.get(lastWithoutRun) ?? -1)) return
 
-  const text = object.message.text.replace(LEADING_MENTION, '').trim()
+  // In a group chat, a message to the community begins with its mention.
+  const text = object.message.text.replace(new RegExp(`^\\[club${group_id}\\|[^\\]]*\\][\\s,]*`), '').trim()
   const isStop = text.toLowerCase() === '/stop'
   const question = text && asking.questionIn(conversation)
   if (isStop || question) network.cursors.set(lastWithoutRun, String(number))

@@ -12,6 +12,6 @@ export const guides: Guide[] = [
       { kind: 'text', label: 'Ids of the users who may give it work', variable: 'VK_ALLOW_FROM', key: 'allowFrom' },
       { kind: 'text', label: "The API's origin", variable: 'VK_API_URL', key: 'apiUrl', isOptional: true },
     ],
-    examiner: async () => (await import('./examiner.ts')).examiner,
+    examiner: () => import('./examiner.ts'),
   },
 ]

@@ -2,12 +2,13 @@
 import * as z from 'zod'
 
 const Quoted = z.object({ from_id: z.number(), text: z.string() })
+/** An odd quote or attachment is left out, and does not cost the sender their message. */
 const Message = Quoted.extend({
   peer_id: z.number(),
   conversation_message_id: z.number(),
-  attachments: z.array(z.object({ type: z.string() })).default([]),
-  reply_message: Quoted.optional(),
-  fwd_messages: z.array(Quoted).default([]),
+  attachments: z.array(z.object({ type: z.string() })).catch([]),
+  reply_message: Quoted.optional().catch(undefined),
+  fwd_messages: z.array(Quoted).catch([]),
   /** Marks VK's own notice, such as that someone has joined the chat. */
   action: z.unknown().optional(),
 })

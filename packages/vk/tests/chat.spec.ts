@@ -72,6 +72,15 @@ describe('messages', () => {
     expect(prompt).toContain(`<vk_message>\n${job.prompt}`)
   })
 
+  it('answers a message whose quotes or attachments are in a shape that it does not know', async () => {
+    const peer = server.chats.group(server.user)
+    const odd = { reply_message: { from_id: 5 }, fwd_messages: [{}], attachments: null }
+
+    await peer.write(dsh.model.script(says('Heard.')).prompt, odd).read()
+
+    expect((await peer.message()).text).toBe('Heard.')
+  })
+
   it('splits a long answer without breaking a character, and repeats no piece after a fault', async () => {
     const answer = `я${'🦩'.repeat(5000)}\n${'строка\n'.repeat(1000)}конец`
     const send = server.routes.get('POST /method/messages.send')
@@ -116,6 +125,20 @@ describe('messages', () => {
     await peer.message(2)
     expect(textsOf(peer)).toEqual(['⚠ The run was cancelled.', 'Spared.', '⚠ Nothing is running here.'])
   })
+
+  it("takes a /stop after its own mention, and not after another community's", async () => {
+    const gate = hold()
+    const { peer } = begin([gate, says('Spared.')])
+    await gate.reached()
+
+    await peer.write('[club1|Another bot], /stop').read()
+    gate.release()
+    expect((await peer.message()).text).toBe('Spared.')
+
+    const idle = server.chats.group(server.user)
+    idle.write(`[club${server.community.id}|Heron Club], /stop`)
+    expect((await idle.message()).text).toBe('⚠ Nothing is running here.')
+  })
 })
 
 describe('buttons', () => {
@@ -149,6 +172,21 @@ describe('buttons', () => {
     const selected = [options[0].label, options[9].label]
     expect(JSON.parse(job.requests[1].toolResults[0])).toEqual({ answers: [{ id: 'pick', selected }] })
     expect(textsOf(peer).slice(1)).toEqual(['Noted.'])
+  })
+
+  it('takes no message as the answer to a question that could not be sent', async () => {
+    await answerAnother()
+    const from = server.calls.length
+    server.refuse({ status: 429, route: 'POST /method/messages.send', times: 1, retryAfterSeconds: 3600 })
+    const { peer } = begin(asks({ id: 'unseen', question: 'Which?' }), says('Misheard.'))
+    await until('the question', () => server.calls.slice(from).some(({ body }) => body.includes('Which')))
+    await answerAnother()
+
+    await peer.write(dsh.model.script(says('New work.')).prompt).read()
+    peer.write('/stop')
+
+    await peer.message(1)
+    expect(textsOf(peer)).toEqual(['⚠ The run was cancelled.', 'New work.'])
   })
 
   it('shows the whole of a long command before its buttons', async () => {

@@ -1,7 +1,8 @@
-import { readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { readFileSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { BcnServer, calls, Dsh, says, until, VkServer, WebUser } from '@workhitch/dsh-testkit'
 import { beforeAll, describe, expect, it } from 'vitest'
+import { commandIn } from '../../../apps/cli/tests/command.ts'
 
 const PNG = Buffer.concat([Buffer.from('89504e470d0a1a0a', 'hex'), Buffer.from('pixels\r\n--')])
 const TOOLS = ['vk_ban', 'vk_upload_photo', 'vk_wall_post']
@@ -12,7 +13,7 @@ beforeAll(async () => {
   server = resources.use(await VkServer.start())
   bcn = resources.use(await BcnServer.start())
   const { VK_USER_TOKEN, ...env } = server.env()
-  const packages = ['core', 'interactions', 'task-tools', 'bcn-transport', 'bcn', 'vk']
+  const packages = ['core', 'interactions', 'task-tools', 'console', 'bcn-transport', 'bcn', 'vk']
   dsh = resources.use(
     await Dsh.start({ profile: 'web', packages, env: { ...env, ...bcn.env() }, credentials: { VK_USER_TOKEN } }),
   )
@@ -85,6 +86,22 @@ describe('vk_wall_post', () => {
     expect(copies()).toHaveLength(1)
     await use('vk_wall_post', { message: 'Twice?', guid: 'again' }, 'Allow once')
     expect(copies().at(-1).guid).toBe('again')
+  })
+
+  it("does not take VK's internal error to mean that nothing was posted", async () => {
+    server.failNext('wall.post', 10)
+
+    expect((await use('vk_wall_post', { message: 'Maybe' }, 'Allow once')).result).toContain('not known whether')
+    expect(audit().at(-1).state).toBe('unknown')
+  })
+
+  it('begins a new audit log when it is full, and keeps the one before', async () => {
+    truncateSync(auditFile(), 32 * 1024 * 1024)
+
+    await use('vk_wall_post', { message: 'A new page' }, 'Allow once')
+
+    expect(statSync(`${auditFile()}.1`).size).toBe(32 * 1024 * 1024)
+    expect(audit().map(({ state }) => state)).toEqual(['sending', 'done'])
   })
 
   it('publishes no secret', async () => {
@@ -223,6 +240,20 @@ it("keeps the tools and their guidance from another network's runs, unless its r
   await dsh.setRows([{ id: 'bcn', config: { shareToolsOf: ['vk'] } }])
   await dsh.waitForLine('bcn is ready', from)
   expect(await offeredOnBcn()).toEqual([TOOLS, true])
+})
+
+it('shows its link and its runs in `workhitch status` and in what the panel reads', async () => {
+  const { job } = await use('vk_upload_photo', { path: 'heron.png' })
+  const workhitch = commandIn(dsh.home)
+  using user = await WebUser.open(dsh)
+
+  expect((await workhitch.run(['status'])).stdout).toMatch(/^vk +ready /m)
+  const { status, recentRuns } = await until('the run to end', async () => {
+    const snapshot = await user.callPlugin('workhitch', { action: 'read' })
+    return snapshot.recentRuns.some(run => run.sessionId === job.requests[0].sessionId) && snapshot
+  })
+  expect(status.networks.find(({ id }) => id === 'vk')).toMatchObject({ link: { state: 'ready' }, takesWork: true })
+  expect(recentRuns).toContainEqual(expect.objectContaining({ network: 'vk', title: `VK: ${job.prompt}` }))
 })
 
 it('says that the user token is missing, without asking anyone', async () => {

@@ -51,7 +51,18 @@ export class WebUser implements Disposable {
       this.#approvals.find(frame => frame.payload.sessionId === sessionId),
     )
     const value = { sessionId, approvalId: payload.approvalId, outcome: 'allowed-once' }
-    await this.#post('respond', { type: 'client-response', rpcId, result: { ok: true, value } })
+    await this.#post('api/respond', { type: 'client-response', rpcId, result: { ok: true, value } })
+  }
+
+  /** What a plugin answers to a call from its browser half. */
+  async callPlugin(name: string, payload: object): Promise<unknown> {
+    const reply = await this.#post(`${name}/call`, {
+      type: 'client-request',
+      rpcId: randomUUID(),
+      method: 'call',
+      payload,
+    })
+    return (JSON.parse(reply) as { result: { value: unknown } }).result.value
   }
 
   [Symbol.dispose](): void {
@@ -63,12 +74,12 @@ export class WebUser implements Disposable {
   }
 
   #call(method: string, payload: object): Promise<string> {
-    return this.#post(method, { type: 'client-request', rpcId: randomUUID(), method, payload })
+    return this.#post(`api/${method}`, { type: 'client-request', rpcId: randomUUID(), method, payload })
   }
 
   async #post(path: string, message: object): Promise<string> {
     const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(message) }
-    const reply = await (await fetch(`${this.#origin}/api/${path}`, request)).text()
+    const reply = await (await fetch(`${this.#origin}/${path}`, request)).text()
     if (!/"(ok|accepted)":true/.test(reply)) throw new Error(`The Web UI refused ${path}: ${reply}`)
     return reply
   }

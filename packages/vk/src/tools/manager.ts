@@ -1,11 +1,14 @@
 // What the tools do as a manager of the community. Every write is in the audit log before it is sent.
-import { appendFileSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolExecution } from '@deepseek-ai/dsh-tools'
 import { describeError, LinkError } from '@workhitch/dsh-kit'
 import { Api, NotSent, VkRefusal } from '../api.ts'
 import type { Row } from '../config.ts'
+import { appendEntry } from './audit-log.ts'
+
+/** VK's unknown and internal errors, which can come after the write has been made. */
+const INCONCLUSIVE_CODES = [1, 10]
 
 /** One tool call's way to VK. */
 export interface Errand {
@@ -45,12 +48,9 @@ export class Manager {
         throw new Error(`${exec.name} cannot work: ${explained(error)}`)
       })
     const caller = { tool: exec.name, call: exec.callId, session: exec.agent?.id, network: run?.network, run: run?.id }
-    const log = (fields: object): void => {
-      const line = JSON.stringify(workhitch.redact({ at: new Date().toISOString(), ...caller, groupId, ...fields }))
-      mkdirSync(workhitch.stateFolder, { recursive: true, mode: 0o700 })
-      const file = join(workhitch.stateFolder, `${encodeURIComponent(this.#row.id)}-audit.jsonl`)
-      appendFileSync(file, `${line}\n`, { mode: 0o600, flush: true })
-    }
+    const file = join(workhitch.stateFolder, `${encodeURIComponent(this.#row.id)}-audit.jsonl`)
+    const log = (fields: object): void =>
+      appendEntry(file, workhitch.redact({ at: new Date().toISOString(), ...caller, groupId, ...fields }))
     return {
       api,
       groupId,
@@ -70,7 +70,7 @@ export class Manager {
 
 /** What became of a write that threw. */
 export function fateOf(error: unknown): 'refused' | 'skipped' | 'unknown' {
-  if (error instanceof VkRefusal) return 'refused'
+  if (error instanceof VkRefusal) return INCONCLUSIVE_CODES.includes(error.code) ? 'unknown' : 'refused'
   return error instanceof NotSent ? 'skipped' : 'unknown'
 }
 
