@@ -30,14 +30,8 @@ const PanelRequest = Schema.union([
 
 export function answerPanel(operator: Operator, payload: unknown): Snapshot {
   carryOut(operator, PanelRequest(payload))
-  const status = operator.status()
-  const open = status.networks.reduce((sum, { runs }) => sum + runs.queued + runs.running + runs.waiting, 0)
-  const recentRuns = operator
-    .runs({ limit: open + RECENT_RUNS })
-    .filter(run => run.endedAtMs)
-    .sort((one, other) => (other.endedAtMs ?? 0) - (one.endedAtMs ?? 0))
-    .slice(0, RECENT_RUNS)
-  return { status, recentRuns, outbox: operator.outbox(OUTBOX_ENTRIES), nowMs: Date.now() }
+  const recentRuns = operator.runs({ byEnding: true, limit: RECENT_RUNS })
+  return { status: operator.status(), recentRuns, outbox: operator.outbox(OUTBOX_ENTRIES), nowMs: Date.now() }
 }
 
 function carryOut(operator: Operator, request: PanelRequest): void {

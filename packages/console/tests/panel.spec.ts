@@ -169,6 +169,21 @@ it.for([
   expect(result).toMatchObject({ ok: false, error: { message: expect.stringContaining(message) } })
 })
 
+it('lists a long run among the recent ones, however many began after it', async () => {
+  const gate = hold()
+  const long = await alpha.submit(model.script([gate, says('At last.')]).prompt, { title: 'Long one' })
+  await gate.reached()
+  const refusal = { code: 'REFUSED', message: 'No.' }
+  for (let count = 0; count < 25; count++) await world.beta.submit('Short', { refusal })
+  const refusedAtMs = Date.now()
+  await until('the clock to move', () => Date.now() > refusedAtMs)
+  gate.release()
+  await alpha.ending(long)
+
+  const { recentRuns } = JSON.parse((await post({ action: 'read' })).text).result.value
+  expect([recentRuns.length, recentRuns[0].title]).toEqual([20, 'Long one'])
+})
+
 it('says so when the worker has gone', async () => {
   await world.dsh.stop()
 

@@ -21,15 +21,10 @@ export class History {
     this.#database = database
   }
 
-  runs({ network, state, id, limit }: RunQuery): RunSummary[] {
+  runs({ network, state, id, byEnding, limit }: RunQuery): RunSummary[] {
     const where = '(?1 IS NULL OR network = ?1) AND (?2 IS NULL OR state = ?2) AND (?3 IS NULL OR id = ?3)'
-    return this.#runs(
-      `WHERE ${where} ORDER BY seq DESC LIMIT ?4`,
-      network ?? null,
-      state ?? null,
-      id ?? null,
-      bounded(limit),
-    )
+    const order = byEnding ? 'AND ended_at IS NOT NULL ORDER BY ended_at DESC, seq DESC' : 'ORDER BY seq DESC'
+    return this.#runs(`WHERE ${where} ${order} LIMIT ?4`, network ?? null, state ?? null, id ?? null, bounded(limit))
   }
 
   openRuns(limit: number): RunSummary[] {

@@ -56,6 +56,8 @@ export interface RunQuery {
   state?: Run['state']
   /** Matches the id that the network gave the run. */
   id?: string
+  /** Only runs that have ended, and the latest ending first. */
+  byEnding?: boolean
   /** The newest this many; 20 unless given. */
   limit?: number
 }
