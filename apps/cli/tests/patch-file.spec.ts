@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { chmodSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { ScratchHome } from '@workhitch/dsh-testkit'
 import * as fc from 'fast-check'
@@ -125,6 +125,22 @@ it.for([
   expect(entries[0].config).toEqual({ fence: { x: meant } })
 })
 
+it.for(['&both { x: 1 }', '!!js mine'])('sets no key within %s', value => {
+  const text = `- { id: workhitch, config: { fence: ${value} } }`
+  const set = [{ row: 'workhitch', path: ['fence', 'x'], value: '2' }]
+
+  expect(() => edited(text, { set })).toThrow('is an expression, or is shared')
+})
+
+it("keeps the file's mode, whatever the umask", () => {
+  edited('')
+  chmodSync(path, 0o666)
+
+  edited('', LIMIT)
+
+  expect(statSync(path).mode & 0o777).toBe(0o666)
+})
+
 it('moves official rows that were inserted by hand, repeated ones too', () => {
   const { text, entries } = edited(`# Two Bots.
 - insert:
@@ -159,6 +175,7 @@ it.for([
   ],
   ['- { id: workhitch, config: !!js mine }', 'is an expression'],
   ['- { id: workhitch, config: &both { model: a } }\n- { id: bcn, config: *both }', 'is shared'],
+  ['- { id: workhitch, config: { maxRunningRuns: &n 1 } }\n- { id: bcn, config: { maxRunningRuns: *n } }', 'is shared'],
   ['id: workhitch', 'not a list of entries'],
   ['- id: agentrq\n\turl: https://rq.test/?token=a-literal-token', /not valid YAML at line 2 \([a-z ]+\)$/],
   [Buffer.from('\ufeff[]', 'utf16le'), 'not UTF-8'],

@@ -1,5 +1,5 @@
 // Changes to a profile's files that are whole, and can be taken back.
-import { existsSync, lstatSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, lstatSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { Problem } from '../core.ts'
@@ -11,6 +11,8 @@ export function replaceFile(path: string, content: string | Buffer): void {
   const draft = `${path}.${process.pid}.new`
   try {
     writeFileSync(draft, content, { mode, flag: 'wx', flush: true })
+    // The umask has narrowed it.
+    chmodSync(draft, mode)
     renameSync(draft, path)
   } finally {
     rmSync(draft, { force: true })

@@ -55,18 +55,29 @@ export class PatchFile {
     const entry = this.configuringEntry(id) ?? this.entriesFor(id).at(-1) ?? this.append({ id })
     if (entry.get('config') === undefined) this.#set(entry, ['config'], inherited ?? {})
     const node = entry.get('config')
-    if (!isMap(node) || node.anchor) {
-      throw new Problem(
-        `the config of the row "${id}" in ${this.path} is an expression, or is shared with another row`,
-        'Write it out as keys and values of its own',
-      )
+    if (!isOwnMap(node)) throw this.#notItsOwn(`the config of the row "${id}"`)
+    const set = (path: string[], value: unknown): void => {
+      const parents = path.slice(1).map((_, depth): unknown => node.getIn(path.slice(0, depth + 1), true))
+      const old: unknown = node.getIn(path, true)
+      const isShared = isNode(old) && old.anchor && !(isScalar(old) && old.value === value)
+      if (isShared || parents.some(parent => parent !== undefined && !isOwnMap(parent))) {
+        throw this.#notItsOwn(`"${path[0]}" of the row "${id}"`)
+      }
+      this.#set(node, path, value)
     }
-    return { node, set: (path, value) => this.#set(node, path, value) }
+    return { node, set }
   }
 
   save(): void {
     const text = textOf(this.list)
     replaceFile(this.path, this.text.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text)
+  }
+
+  #notItsOwn(what: string): Problem {
+    return new Problem(
+      `${what} in ${this.path} is an expression, or is shared with another row`,
+      'Write it out as keys and values of its own',
+    )
   }
 
   #set(map: YAMLMap, path: string[], value: unknown): void {
@@ -82,4 +93,9 @@ export class PatchFile {
     if (isNode(old)) Object.assign(node, { comment: old.comment, commentBefore: old.commentBefore })
     map.setIn(path, node)
   }
+}
+
+/** An edit of an anchored map would also change every row that names it. */
+function isOwnMap(node: unknown): node is YAMLMap {
+  return isMap(node) && !node.anchor
 }
