@@ -2,7 +2,7 @@
 // accepted, stays in the journal only until then, and never reaches the model.
 import type { BcnHandle } from '@workhitch/dsh-bcn-transport'
 import type { Submission } from '@workhitch/dsh-core'
-import { describeError } from '@workhitch/dsh-link'
+import { describeError, withAnySignal } from '@workhitch/dsh-link'
 import pLimit from 'p-limit'
 import type { ChatMessage } from './downlinks.ts'
 import { framedFiles } from './prompt.ts'
@@ -102,9 +102,8 @@ export class Attachments {
   /** Never rejects. A result that the journal could not take leaves the link in place, to be tried again. */
   #fetch(run: BcnRun): Promise<void> {
     const stop = new AbortController()
-    const signal = AbortSignal.any([stop.signal, this.#stopped.signal])
-    const files = signal.aborted ? [] : (this.#files.get(run.id) ?? [])
-    const fetchOne = async ({ name, url }: File, index: number): Promise<void> => {
+    const files = this.#stopped.signal.aborted ? [] : (this.#files.get(run.id) ?? [])
+    const fetchOne = async ({ name, url }: File, index: number, signal: AbortSignal): Promise<void> => {
       if (!url || signal.aborted) return
       files[index] = await this.#download(url, signal, body => this.#network.saveAttachment(run, name, body)).then(
         path => ({ name, path }),
@@ -112,8 +111,8 @@ export class Attachments {
       )
       if (!signal.aborted) this.#files.set(run.id, files)
     }
-    const done = Promise.allSettled(
-      files.map(async (file, index) => file.url && this.#limit(fetchOne, file, index)),
+    const done = withAnySignal([stop.signal, this.#stopped.signal], signal =>
+      Promise.allSettled(files.map(async (file, index) => file.url && this.#limit(fetchOne, file, index, signal))),
     ).then(() => void this.#fetching.delete(run.id))
     this.#fetching.set(run.id, { done, stop })
     return done

@@ -1,5 +1,5 @@
 // Empties one network's outbox while its link is ready. An entry leaves the journal only when it is confirmed.
-import { backoffDelayMs, describeError } from '@workhitch/dsh-link'
+import { backoffDelayMs, describeError, withAnySignal } from '@workhitch/dsh-link'
 import pLimit from 'p-limit'
 import { MAX_TIMER_MS } from './config.ts'
 import { type Journal, RETRY_WRITE_MS } from './journal/journal.ts'
@@ -74,7 +74,7 @@ export class Courier {
     const { signal } = this.#attachment
     let inDoubt = wasInDoubt
     let failures = 0
-    const wait = (ms: number): Promise<void> => pause(ms, AbortSignal.any([signal, this.#linkChange.signal]))
+    const wait = (ms: number): Promise<void> => withAnySignal([signal, this.#linkChange.signal], any => pause(ms, any))
     while (!signal.aborted) {
       if (!this.#isReady) {
         failures = 0

@@ -2,6 +2,7 @@
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { Session } from '@deepseek-ai/dsh-session'
 import { cancelTurn, currentProfile, rootSessionId, setPermission, type TurnEvent } from '@workhitch/dsh-host'
+import { withAnySignal } from '@workhitch/dsh-link'
 import { AgentPool, type Lease } from './agent-pool.ts'
 import { Budgets } from './budgets.ts'
 import { Conversation } from './conversation.ts'
@@ -90,17 +91,19 @@ export class Runner {
     await Promise.resolve()
     if (this.#closing.signal.aborted) return
     const attachment = this.#attachmentOf(work.network)
-    if (attachment) await this.#withinTimeLimit(work, attachment)
+    if (attachment) {
+      const signals = [work.signal, attachment.signal, this.#closing.signal]
+      await withAnySignal(signals, signal => this.#withinTimeLimit(work, attachment, signal))
+    }
     // A run that has not ended lost its row or its agent before it began.
     if (!this.#closing.signal.aborted) this.scheduler.finish(work, { again: !work.signal.aborted })
   }
 
-  async #withinTimeLimit(work: Work, attachment: Attachment): Promise<void> {
+  async #withinTimeLimit(work: Work, attachment: Attachment, signal: AbortSignal): Promise<void> {
     const { run } = work
     const { terms, driver } = attachment
     const limitMs = Math.min(run.options.timeoutMs ?? Infinity, terms.maxRunMs)
     const timer = setTimeout(() => this.#ledger.end(work, failures.timedOut(limitMs)), limitMs)
-    const signal = AbortSignal.any([work.signal, attachment.signal, this.#closing.signal])
     let lease: Lease | undefined
     try {
       signal.throwIfAborted()
@@ -134,7 +137,7 @@ export class Runner {
     const over = new AbortController()
     const giveUp = (): void => void pause(WIND_DOWN_MS, over.signal).then(() => over.abort())
     work.signal.addEventListener('abort', giveUp, { once: true })
-    await untilAborted(turn, AbortSignal.any([over.signal, this.#closing.signal])).catch(() => {})
+    await withAnySignal([over.signal, this.#closing.signal], signal => untilAborted(turn, signal)).catch(() => {})
     over.abort()
   }
 

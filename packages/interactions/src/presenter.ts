@@ -1,6 +1,6 @@
 // Keeps what one network shows in step with its requests, for as long as its link stays ready.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { backoffDelayMs, describeError } from '@workhitch/dsh-link'
+import { backoffDelayMs, describeError, withAnySignal } from '@workhitch/dsh-link'
 import type { Display } from './service.ts'
 import { type Ticket, whenAborted } from './ticket.ts'
 
@@ -22,9 +22,10 @@ export class Presenter {
   /** Resolves `true` once nothing is left to do for the ticket, and `false` if stopped before. Never rejects. */
   async present(ticket: Ticket): Promise<boolean> {
     const stopped = this.#stopped.signal
-    const signal = AbortSignal.any([stopped, ticket.signal])
-    await this.#persist('show', signal, Infinity, () => this.#show(ticket, signal))
-    await whenAborted(signal)
+    await withAnySignal([stopped, ticket.signal], async signal => {
+      await this.#persist('show', signal, Infinity, () => this.#show(ticket, signal))
+      await whenAborted(signal)
+    })
     const { request, closing, shown } = ticket
     if (!closing) return false
     if (shown === 'none') return true

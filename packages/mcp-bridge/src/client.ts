@@ -1,5 +1,6 @@
 // A client that outlives its sessions. It sends nothing unasked, and opens a new session when the server has lost one.
 import * as z from 'zod'
+import { withAnySignal } from '@workhitch/dsh-link'
 import { Endpoint, type EndpointOptions } from './endpoint.ts'
 import { McpError } from './mcp-error.ts'
 import { type Catalog, ToolResult } from './messages.ts'
@@ -42,8 +43,10 @@ export class McpClient {
   /** A result with `isError` resolves. A call is repeated only if the server turned it away unread. */
   callTool(name: string, args: object, options: CallOptions = {}): Promise<ToolResult> {
     const { signal = this.#closed.signal, timeoutMs = this.#options.timeoutMs } = options
-    const limits = { timeoutMs, signal: AbortSignal.any([signal, this.#closed.signal]) }
-    return this.#inSession(session => session.request('tools/call', { name, arguments: args }, ToolResult, limits))
+    const params = { name, arguments: args }
+    return withAnySignal([signal, this.#closed.signal], any =>
+      this.#inSession(session => session.request('tools/call', params, ToolResult, { timeoutMs, signal: any })),
+    )
   }
 
   /** Proves with one request that the server, the token and the session are good. */

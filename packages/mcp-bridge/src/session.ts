@@ -1,6 +1,6 @@
 // One MCP session over Streamable HTTP. The SDK's transport does not serve here: it leaves a call waiting when the
 // call's stream breaks, and reopens the push stream by itself, which hides that pushes were missed.
-import { LinkError, Watchdog, withDeadline } from '@workhitch/dsh-link'
+import { LinkError, Watchdog, withAnySignal, withDeadline } from '@workhitch/dsh-link'
 import { readBody } from '@workhitch/dsh-link/net'
 import { createParser } from 'eventsource-parser'
 import type * as z from 'zod'
@@ -135,20 +135,19 @@ export class Session {
     }
   }
 
-  async #exchange(request: Message, signal: AbortSignal): Promise<Message> {
+  #exchange(request: Message, signal: AbortSignal): Promise<Message> {
     const lingered = new AbortController()
-    const posted = await this.#post(request, AbortSignal.any([signal, lingered.signal]))
     const { promise, resolve, reject } = Promise.withResolvers<Message>()
     let timer: NodeJS.Timeout | undefined
-    const readToEnd = async (): Promise<void> => {
-      for await (const message of this.#messagesOf(posted)) {
+    const readToEnd = async (reading: AbortSignal): Promise<void> => {
+      for await (const message of this.#messagesOf(await this.#post(request, reading))) {
         if (message.id !== request.id || message.method) continue
         resolve(message)
         timer ??= setTimeout(() => lingered.abort(), LINGER_MS).unref()
       }
       if (!timer) throw new LinkError(`${this.#endpoint.host} ended its answer to ${request.method} without a result`)
     }
-    void readToEnd()
+    void withAnySignal([signal, lingered.signal], readToEnd)
       .catch(reject)
       .finally(() => clearTimeout(timer))
     return promise

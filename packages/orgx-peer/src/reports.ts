@@ -1,5 +1,6 @@
 // Sends a run's frames in the order that the gateway needs. It acknowledges none, so a pong stands in for that.
 import type { Ending, RunEvent, Undeliverable } from '@workhitch/dsh-core'
+import { withAnySignal } from '@workhitch/dsh-link'
 import type { LiveSocket } from '@workhitch/dsh-link/net'
 import type { Connection } from './connection.ts'
 import { NOT_OURS } from './dispatch.ts'
@@ -75,9 +76,11 @@ export class Reports {
 
   /** If the socket stays away while HTTP works, the receipt stops waiting for the text. */
   async #awaitSocket(signal: AbortSignal, postReceipt: () => Promise<unknown>): Promise<LiveSocket> {
+    // The time-out would hold on to the run's agent until it fires.
+    if (this.#connection.socket) return this.#connection.socket
     const patience = AbortSignal.timeout(this.#socketPatienceMs)
     try {
-      return await this.#connection.whenOpen(AbortSignal.any([signal, patience]))
+      return await withAnySignal([signal, patience], any => this.#connection.whenOpen(any))
     } catch (error) {
       if (!patience.aborted) throw error
       await postReceipt()
