@@ -53,7 +53,8 @@ export class Stopwatch {
       this.#open.set(number, { order: { ...order, answer }, trip })
       conversation.say(`Do job ${number}.${padding}`, received => {
         trip.endedAtMs ||= performance.now()
-        if (this.#open.delete(number) && received !== answer.join('')) wrong = received
+        const shown = (text: string): string => text.slice(0, conversation.maxAnswerLength)
+        if (this.#open.delete(number) && shown(received) !== shown(answer.join(''))) wrong = received
       })
       return trip
     })

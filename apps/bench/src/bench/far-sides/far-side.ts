@@ -3,6 +3,8 @@ import type { ModelRequest, Step } from '@workhitch/dsh-testkit'
 export interface Conversation {
   /** Calls back at the moment when the ending reaches the server, with the answer as the server holds it. */
   say(text: string, onEnding: (answer: string) => void): void
+  /** Where the network is sent only the beginning of a long answer. */
+  maxAnswerLength?: number
   /** What the model must do before it answers, where the network's instructions ask for something. */
   errand?(request: ModelRequest): Step | undefined
 }

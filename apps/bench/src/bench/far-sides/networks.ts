@@ -40,6 +40,7 @@ export async function orgx(): Promise<FarSide> {
     hasFollowUps: false,
     directories: Array.from({ length: 8 }, (_, index) => `repo-${index}`),
     open: directory => ({
+      maxAnswerLength: 30_000,
       say(text, onEnding) {
         const run = gateway.dispatch('Benchmark', { description: text, repo_path: directory })
         overhear(run, 'record', () => run.outcomes.length > 0 && onEnding(run.text))

@@ -4,7 +4,7 @@ import { DatabaseSync } from 'node:sqlite'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { until } from '@workhitch/dsh-testkit'
 import type { FarSide } from '../far-sides/far-side.ts'
-import { atMost, atMostTimes, type Figures } from '../figures.ts'
+import { atMost, atMostTimes, type Figure, type Figures } from '../figures.ts'
 import type { Reading } from '../plugins/gauge.ts'
 import type { Size } from '../sizes.ts'
 import { alternate, elapsedMs } from '../statistics.ts'
@@ -53,6 +53,7 @@ export async function* growth({ startSides, ...installed }: Installation, size: 
   const [samples, baseline] = await alternate(size.slow, bootMs(old), bootMs(young))
   const measure = `Boot to ready with ${manyText} conversations and ${runsText} runs, against none`
   yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(1.2) }
+  if (installed.profile === 'web') yield await idleBoot(old, young, size)
 
   for (const worker of [old, young]) {
     await worker.boot()
@@ -65,6 +66,18 @@ export async function* growth({ startSides, ...installed }: Installation, size: 
     yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(1.2) }
   }
   yield* operating(installed.profile, [old.dsh, young.dsh], size)
+}
+
+/** DSH's own share: with no network the journal stays closed, but the Web UI still reads every session's header. */
+async function idleBoot(old: Worker, young: Worker, { slow }: Size): Promise<Figure> {
+  const env = Object.fromEntries(old.sides.flatMap(side => Object.keys(side.env).map(name => [name, undefined])))
+  const bootMs =
+    ({ dsh }: Worker) =>
+    () =>
+      elapsedMs(() => dsh.start({ env })).finally(() => dsh.stop())
+  const rounds = { warmUps: 0, samples: Math.min(slow.samples, 3) }
+  const [samples, baseline] = await alternate(rounds, bootMs(old), bootMs(young))
+  return { measure: 'The same boots with no network configured', unit: 'ms', samples, baseline }
 }
 
 /** Really holds the conversations, dealt out over the networks. */
