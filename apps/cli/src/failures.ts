@@ -15,14 +15,14 @@ export function exitCodeOf(error: unknown): number {
   return error instanceof Interrupted ? EXIT.interrupted : EXIT.failed
 }
 
-/** Turns Ctrl-C and SIGTERM into an abort, so that the work can tidy up. */
+/** Turns Ctrl-C, SIGTERM and the loss of the terminal into an abort, so that the work can tidy up. */
 export async function interruptibly<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const stopping = new AbortController()
   const stop = (): void => stopping.abort(new Interrupted('interrupted'))
-  process.once('SIGINT', stop).once('SIGTERM', stop)
+  process.once('SIGINT', stop).once('SIGTERM', stop).on('SIGHUP', stop)
   try {
     return await work(stopping.signal)
   } finally {
-    process.off('SIGINT', stop).off('SIGTERM', stop)
+    process.off('SIGINT', stop).off('SIGTERM', stop).off('SIGHUP', stop)
   }
 }

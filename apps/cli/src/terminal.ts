@@ -53,6 +53,22 @@ export async function step<Result>(doing: string, work: () => Promise<Result>): 
   return work().finally(() => clearInterval(timer))
 }
 
+/** Lets the command tidy up after its terminal has closed in mid-prompt, which would otherwise end it at once. */
+export function outliveTerminal(): void {
+  const { stdin, stderr } = process
+  const setRawMode = stdin.setRawMode.bind(stdin)
+  stdin.setRawMode = isRaw => {
+    try {
+      return setRawMode(isRaw)
+    } catch {
+      return stdin
+    }
+  }
+  // The input can end before the signal comes, and then nothing would keep the process alive for it.
+  stdin.once('end', () => process.emit('SIGHUP'))
+  for (const stream of [stdin, stderr]) stream.on('error', () => {})
+}
+
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.round(ms / 1000))
   if (seconds < 120) return `${seconds} s`

@@ -1,5 +1,5 @@
 // The built command, run as a user would run it, in a scratch home.
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { NodeProcess, pathWithDsh, REPOSITORY_ROOT } from '@workhitch/dsh-testkit'
@@ -10,18 +10,26 @@ const BUNDLE = join(REPOSITORY_ROOT, 'packages/bundle')
 const NOWHERE = { DEEPSEEK_BASE_URL: 'http://127.0.0.1:1', HTTPS_PROXY: 'http://127.0.0.1:1' }
 
 export function commandIn(home, { bin = join(BUNDLE, 'dist/workhitch.js'), env = {} } = {}) {
+  const usualEnv = { ...home.env, ...NOWHERE, PATH: pathWithDsh({ home }), ...env }
   const start = (args, moreEnv = {}, exits = false) =>
     new NodeProcess({
       args: [bin, ...args],
       cwd: home.workspace,
-      env: { ...home.env, ...NOWHERE, PATH: pathWithDsh({ home }), ...env, ...moreEnv },
+      env: { ...usualEnv, ...moreEnv },
       exits,
     })
   async function run(args, moreEnv = {}) {
     await using process = start(args, moreEnv, true)
     return await process.exited()
   }
-  return { start, run, json: async args => JSON.parse((await run([...args, '--json'])).stdout) }
+  function inTerminal(args) {
+    const line = `stty cols 120 rows 40; exec '${process.execPath}' '${bin}' ${args.join(' ')}`
+    const terminal = spawn('script', ['-qc', line, '/dev/null'], { cwd: home.workspace, env: usualEnv })
+    let shown = ''
+    terminal.stdout.setEncoding('utf8').on('data', text => (shown += text))
+    return { shown: () => shown, close: () => terminal.kill('SIGKILL') }
+  }
+  return { start, run, inTerminal, json: async args => JSON.parse((await run([...args, '--json'])).stdout) }
 }
 
 /** The bundle as a package manager leaves it: outside the checkout, and with none of DSH's packages in reach. */

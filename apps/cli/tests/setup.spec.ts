@@ -13,6 +13,7 @@ import {
   runs,
   ScratchHome,
   ScriptedModel,
+  until,
 } from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
 import { parse } from 'yaml'
@@ -225,6 +226,19 @@ it('puts every file and package back when DSH refuses the result', async () => {
   expect([OFFICIAL_BCN, '@workhitch/dsh'].map(name => existsSync(join(home.profileDir, 'node_modules', name)))).toEqual(
     [true, false],
   )
+})
+
+it('asks in a terminal, and takes everything back when that closes', async () => {
+  await using home = new ScratchHome('workhitch')
+  const terminal = commandIn(home, { bin }).inTerminal(['setup'])
+  try {
+    await until('the first question', () => terminal.shown().includes('Which networks'))
+    expect(existsSync(home.profileDir)).toBe(true)
+  } finally {
+    terminal.close()
+  }
+
+  await until('the profile to go', () => !existsSync(home.profileDir))
 })
 
 it("says so when the home's patch file would hide the new settings", async () => {

@@ -4,7 +4,7 @@ import * as prompts from '@clack/prompts'
 import type { Field, Guide } from '@workhitch/dsh-core'
 import { absolutePath } from '@workhitch/dsh-host/command'
 import { Interrupted, UsageError } from '../failures.ts'
-import { plain, redactor } from '../terminal.ts'
+import { outliveTerminal, plain, redactor } from '../terminal.ts'
 
 export interface Answer {
   guide: Guide
@@ -15,6 +15,8 @@ export interface Answer {
 }
 
 export const canAsk = Boolean(process.stdin.isTTY && process.stderr.isTTY)
+
+if (canAsk) outliveTerminal()
 
 /** Prompts go where the progress goes. */
 const ON_STDERR = { output: process.stderr }
@@ -41,13 +43,14 @@ export async function askForAnswers(
   guides: Guide[],
   given: Answer[],
   presentValue: (guide: Guide, key: string) => unknown,
+  signal: AbortSignal,
 ): Promise<Answer[]> {
   const titles = [...new Set(guides.flatMap(guide => guide.title ?? []))]
   const options = titles.map(title => ({ value: title }))
   const message = 'Which networks do you want to set up? Space marks one, Enter goes on.'
   const chosen =
     titles.length > 1
-      ? answerTo(await prompts.multiselect({ ...ON_STDERR, message, options, required: false }))
+      ? answerTo(await prompts.multiselect({ ...ON_STDERR, signal, message, options, required: false }))
       : titles
   const answers: Answer[] = []
   for (const guide of [
@@ -56,15 +59,15 @@ export async function askForAnswers(
   ]) {
     for (const field of guide.fields ?? []) {
       if (given.some(answer => answer.field === field)) continue
-      const value = await askUntilValid(field, 'key' in field ? presentValue(guide, field.key) : undefined)
+      const value = await askUntilValid(field, 'key' in field ? presentValue(guide, field.key) : undefined, signal)
       if (value) answers.push({ guide, field, value, isTyped: true })
     }
   }
   return answers
 }
 
-export async function confirm(message: string): Promise<boolean> {
-  return answerTo(await prompts.confirm({ ...ON_STDERR, message, initialValue: false }))
+export async function confirm(message: string, signal: AbortSignal): Promise<boolean> {
+  return answerTo(await prompts.confirm({ ...ON_STDERR, signal, message, initialValue: false }))
 }
 
 export async function choose(message: string, options: { value: string; label: string }[]): Promise<string> {
@@ -72,8 +75,8 @@ export async function choose(message: string, options: { value: string; label: s
 }
 
 /** Empty to leave things as they are. */
-async function askUntilValid(field: Field, present: unknown): Promise<string> {
-  if (field.kind === 'consent') return present === true || (await confirm(field.label)) ? '1' : ''
+async function askUntilValid(field: Field, present: unknown, signal: AbortSignal): Promise<string> {
+  if (field.kind === 'consent') return present === true || (await confirm(field.label, signal)) ? '1' : ''
   const isSecret = field.kind === 'secret' || field.kind === 'one-time'
   // An expression or a list is not edited at a prompt.
   let initialValue =
@@ -84,8 +87,8 @@ async function askUntilValid(field: Field, present: unknown): Promise<string> {
         : undefined
   for (;;) {
     const typed = isSecret
-      ? await prompts.password({ ...ON_STDERR, message: `${field.label} (Enter skips it)` })
-      : await prompts.text({ ...ON_STDERR, message: field.label, initialValue })
+      ? await prompts.password({ ...ON_STDERR, signal, message: `${field.label} (Enter skips it)` })
+      : await prompts.text({ ...ON_STDERR, signal, message: field.label, initialValue })
     const value = (answerTo(typed) ?? '').trim()
     if (isSecret) redactor.add(value)
     if (!value && (isSecret || field.isOptional || present !== undefined)) return ''

@@ -51,7 +51,7 @@ export async function prepare(
   const coreBefore = patch.configOf(CORE_ROW)
   const moved = migrate(patch, homePatch, guides)
   for (const line of moved) say(line)
-  const answers = await gatherAnswers(site, options, guides, patch, moved.length + replaced.length > 0)
+  const answers = await gatherAnswers(site, options, guides, patch, moved.length + replaced.length > 0, tidy.signal)
   const defaults = await compose(dsh, profile, quiet, '--dump-default-config')
   const edited = configure(profile, patch, defaults.rows, answers, options.set)
   if (!isDeepStrictEqual(patch.configOf(CORE_ROW), coreBefore))
@@ -94,7 +94,8 @@ async function check(
   const findings = all.filter(finding => !finding.isLive)
   printFindings(findings)
   if (force || !hasFailure(findings)) return
-  if (answers.some(answer => answer.isTyped) && (await confirm('A check has failed. Go on anyway?'))) return
+  if (answers.some(answer => answer.isTyped) && (await confirm('A check has failed. Go on anyway?', tidy.signal)))
+    return
   throw new Problem('a check has failed', 'Follow its remedy and run setup again, or pass --force')
 }
 
@@ -104,6 +105,7 @@ async function gatherAnswers(
   guides: Guide[],
   patch: PatchFile,
   isSwitch: boolean,
+  signal: AbortSignal,
 ): Promise<Answer[]> {
   const answers = await givenAnswers(guides, options.flagged)
   const unheard = Object.keys(options.flagged).find(
@@ -120,7 +122,7 @@ async function gatherAnswers(
     patch.configOf(guide.row)?.[key] ??
     (folders.some(folder => folder.guide === guide && folder.field.key === key) ? usualDirectory(site) : undefined)
   const isAllSaid = isSwitch || options.set.length > 0 || answers.some(({ guide }) => guide.title)
-  if (canAsk && !isAllSaid) answers.push(...(await askForAnswers(guides, answers, presentValue)))
+  if (canAsk && !isAllSaid) answers.push(...(await askForAnswers(guides, answers, presentValue, signal)))
   for (const { guide, field } of folders) {
     const isSet = patch.configOf(guide.row)?.[field.key] || answers.some(answer => answer.field === field)
     if (!isSet) answers.push({ guide, field, value: usualDirectory(site), isTyped: false })
