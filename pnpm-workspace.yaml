@@ -29,7 +29,6 @@ catalog:
   '@modelcontextprotocol/sdk': ^1.32.3
   '@types/ws': ^8.18.1
   ipaddr.js: ^2.5.0
-  undici: ^8.14.1
   ws: ^8.23.4
   yaml: ^2.9.1
   zod: ^4.6.7

@@ -39,7 +39,7 @@ const STATUSES = ['notstarted', 'ongoing', 'blocked', 'completed', 'rejected', '
 let lastId = randomInt(2 ** 47)
 
 /** Byte order is creation order. */
-export function newId(): string {
+function newId(): string {
   let id = ''
   for (let rest = ++lastId; rest > 0; rest = Math.floor(rest / 62)) id = DIGITS.charAt(rest % 62) + id
   return id.padStart(11, '0')

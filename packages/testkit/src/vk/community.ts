@@ -5,7 +5,7 @@ import type { HttpCall } from '../server/stand-in.ts'
 import { checked, integer, type Method, VkError } from './methods.ts'
 
 /** The user whose token the stand-in issues. */
-export const MANAGER = 7
+const MANAGER = 7
 const YEAR_SECONDS = 365 * 86_400
 
 const Post = z.object({
