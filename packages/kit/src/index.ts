@@ -17,6 +17,8 @@ export {
   LinkError,
   type LinkStatus,
   parseEndpoint,
+  withAnySignal,
 } from '@workhitch/dsh-link'
+export { type Button, buttonsOf } from './buttons.ts'
 export { type AttachedDisplay, attachDisplay } from './display.ts'
 export { clip, framed, piecesOf } from './text.ts'

@@ -1,7 +1,7 @@
 // The interaction bridge's requests as messages with inline buttons, and a press as their answer.
 import type { Context } from '@deepseek-ai/cordis'
-import type { Answer, Request, Unshowable } from '@workhitch/dsh-interactions'
-import { type AttachedDisplay, attachDisplay, clip } from '@workhitch/dsh-kit'
+import type { Request, Unshowable } from '@workhitch/dsh-interactions'
+import { type AttachedDisplay, attachDisplay, buttonsOf, clip } from '@workhitch/dsh-kit'
 import * as z from 'zod'
 import type { Api } from './api.ts'
 import type { VkNetwork } from './chat.ts'
@@ -9,14 +9,8 @@ import { MAX_PIECES, send, split } from './messages.ts'
 import type { Press } from './updates.ts'
 
 const MAX_LABEL_LENGTH = 40
-const DECISIONS = { approval: ['Allow once', 'Deny'], 'plan-review': ['Approve the plan', 'Keep planning'] } as const
 /** VK hands a payload back parsed or as it was sent, so it is read as JSON text either way. */
 const PAYLOAD = /"request":"([\w-]+)","button":(\d+)/
-
-interface Button {
-  label: string
-  answer: Answer
-}
 
 export class Asking {
   readonly channel: AttachedDisplay<null>
@@ -50,7 +44,9 @@ export class Asking {
     const request = this.channel.waiting().find(open => open.id === id)
     const button = request && buttonsOf(request)[Number(index)]
     const receipt = this.channel.answer(id, button?.answer ?? { kind: 'dismissed' }, { conversation: String(peer_id) })
-    return button && receipt.status === 'accepted' ? `You chose: ${button.label}` : 'This request is closed.'
+    return button && receipt.status === 'accepted'
+      ? `You chose: ${clip(button.label, MAX_LABEL_LENGTH)}`
+      : 'This request is closed.'
   }
 
   /** The answer stands whether or not this arrives. */
@@ -74,22 +70,14 @@ export class Asking {
   }
 }
 
-function buttonsOf(request: Request<null>): Button[] {
-  if (request.kind !== 'questions') {
-    return DECISIONS[request.kind].map((label, index) => ({ label, answer: { kind: 'decision', allow: index === 0 } }))
-  }
-  return request.questions.flatMap(({ id, options }) =>
-    options.map(({ label }, index) => ({
-      label: clip(`${index + 1}. ${label}`, MAX_LABEL_LENGTH),
-      answer: { kind: 'choices', choices: { [id]: { selected: [label] } } },
-    })),
-  )
-}
-
 /** Two buttons to a row, since an inline keyboard has only six rows. */
 function keyboardOf(request: Request<null>): object | undefined {
   const all = buttonsOf(request).map(({ label }, button) => ({
-    action: { type: 'callback', label, payload: JSON.stringify({ request: request.id, button }) },
+    action: {
+      type: 'callback',
+      label: clip(label, MAX_LABEL_LENGTH),
+      payload: JSON.stringify({ request: request.id, button }),
+    },
   }))
   const buttons = all.flatMap((_, index) => (index % 2 === 0 ? [all.slice(index, index + 2)] : []))
   return buttons.length > 0 ? { inline: true, buttons } : undefined

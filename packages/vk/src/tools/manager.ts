@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolExecution } from '@deepseek-ai/dsh-tools'
-import { describeError, LinkError } from '@workhitch/dsh-kit'
+import { describeError, LinkError, withAnySignal } from '@workhitch/dsh-kit'
 import { Api, NotSent, VkRefusal } from '../api.ts'
 import type { Row } from '../config.ts'
 import { appendEntry } from './audit-log.ts'
@@ -55,7 +55,7 @@ export class Manager {
       api,
       groupId,
       write: (details, signal, send) => {
-        const writing = logged(log, details, AbortSignal.any([signal, this.#unloading.signal]), send)
+        const writing = withAnySignal([signal, this.#unloading.signal], either => logged(log, details, either, send))
         this.#writes.add(writing)
         return writing.finally(() => this.#writes.delete(writing))
       },
