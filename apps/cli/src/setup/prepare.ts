@@ -94,8 +94,7 @@ async function check(
   const findings = all.filter(finding => !finding.isLive)
   printFindings(findings)
   if (force || !hasFailure(findings)) return
-  if (answers.some(answer => answer.isTyped) && (await confirm('A check has failed. Go on anyway?', tidy.signal)))
-    return
+  if (answers.some(answer => answer.isTyped) && (await confirm('A check has failed. Go on anyway?', signal))) return
   throw new Problem('a check has failed', 'Follow its remedy and run setup again, or pass --force')
 }
 
