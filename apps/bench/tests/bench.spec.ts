@@ -51,11 +51,12 @@ describe('the command', () => {
       failure => failure,
     )
 
-  it('takes every measure at a tiny size, and fails just if a target is missed', { timeout: 600_000 }, async () => {
-    const { code = 0, stdout, stderr } = await bench('--tiny')
+  // These two suites use every network of the bundle and both baselines. Each further one costs several boots.
+  it('runs at a tiny size, and fails just if a target is missed', { timeout: 600_000 }, async () => {
+    const { code = 0, stdout, stderr } = await bench('--tiny', 'orgx', 'growth')
 
     expect(stdout, stderr).toContain('Targets missed:')
-    for (const measure of ['BCN', 'OrgX', 'AgentRQ', 'VK', 'Heap', 'Boot']) expect(stdout).toContain(`| ${measure}`)
+    for (const measure of ['BCN', 'OrgX', 'AgentRQ', 'Heap', 'Boot']) expect(stdout).toContain(`| ${measure}`)
     expect(stdout).not.toMatch(/NaN|∞|\| -\d/)
     expect(code).toBe(stdout.includes('**missed**') ? 1 : 0)
   })

@@ -33,7 +33,8 @@ function pack(folder: string): Release {
 
 const { values, positionals } = readArguments()
 const size = SIZES[values.full ? 'full' : values.tiny ? 'tiny' : 'usual']
-const names = positionals.length > 0 ? positionals : Object.keys(SUITES)
+const byDefault = Object.keys(SUITES).filter(name => values.full || name !== 'web')
+const names = positionals.length > 0 ? positionals : byDefault
 const suites = names.map(
   name => (Object.hasOwn(SUITES, name) && SUITES[name]) || refuse(`There is no suite "${name}".`),
 )

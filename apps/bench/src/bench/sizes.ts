@@ -16,13 +16,13 @@ export interface Size {
 }
 
 const usual: Size = {
-  messages: { warmUps: 20, samples: 40 },
+  messages: { warmUps: 20, samples: 30 },
   slow: { warmUps: 1, samples: 3 },
   conversationsAtOnce: 200,
   tasksAtOnce: 8,
   payloadBytes: 1_000_000,
   storedConversations: 1000,
-  storedUnderWeb: 200,
+  storedUnderWeb: 400,
   pastRuns: 10_000,
 }
 

@@ -107,7 +107,7 @@ function addPastRuns({ dsh }: Worker, count: number): void {
     .prepare(
       `WITH RECURSIVE copies (copy) AS (SELECT 1 UNION ALL SELECT copy + 1 FROM copies LIMIT ?1)
        INSERT INTO runs (id, ${columns})
-       SELECT id || '-' || copy, ${columns} FROM copies JOIN runs ON seq = 1 + copy % (SELECT count(*) FROM runs)`,
+       SELECT id || '-' || copy, ${columns} FROM copies CROSS JOIN runs ON seq = 1 + copy % (SELECT count(*) FROM runs)`,
     )
     .run(count)
 }
