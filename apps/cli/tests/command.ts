@@ -2,7 +2,7 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { NodeProcess, pathWithDsh, REPOSITORY_ROOT } from '@workhitch/dsh-testkit'
+import { NodeProcess, pathWithDsh, REPOSITORY_ROOT, until } from '@workhitch/dsh-testkit'
 
 const BUNDLE = join(REPOSITORY_ROOT, 'packages/bundle')
 
@@ -27,7 +27,12 @@ export function commandIn(home, { bin = join(BUNDLE, 'dist/workhitch.js'), env =
     const terminal = spawn('script', ['-qc', line, '/dev/null'], { cwd: home.workspace, env: usualEnv })
     let shown = ''
     terminal.stdout.setEncoding('utf8').on('data', text => (shown += text))
-    return { shown: () => shown, close: () => terminal.kill('SIGKILL') }
+    const shows = text => until(`the terminal to show "${text}"`, () => shown.includes(text) && shown)
+    return {
+      shows,
+      answer: (question, keys) => shows(question).then(() => terminal.stdin.write(keys)),
+      [Symbol.dispose]: () => terminal.kill('SIGKILL'),
+    }
   }
   return { start, run, inTerminal, json: async args => JSON.parse((await run([...args, '--json'])).stdout) }
 }

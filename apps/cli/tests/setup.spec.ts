@@ -19,6 +19,7 @@ import { beforeAll, expect, it } from 'vitest'
 import { parse } from 'yaml'
 import { commandIn, installedCommand, packed, writeBundle } from './command.ts'
 
+const ARROW_DOWN = '\u001b[B'
 const OFFICIAL_AGENTRQ = '@agentrq/dsh-plugin-agentrq'
 const OFFICIAL_BCN = '@avernet-plugin/deepseek-harness-channel-bcn'
 
@@ -228,14 +229,32 @@ it('puts every file and package back when DSH refuses the result', async () => {
   )
 })
 
-it('asks in a terminal, and takes everything back when that closes', async () => {
+it('asks in a terminal for all that it needs, and shows no secret', async () => {
   await using home = new ScratchHome('workhitch')
-  const terminal = commandIn(home, { bin }).inTerminal(['setup'])
-  try {
-    await until('the first question', () => terminal.shown().includes('Which networks'))
+  await using server = await AgentRqServer.start()
+  const env = { DEEPSEEK_BASE_URL: model.env.DEEPSEEK_BASE_URL }
+  using terminal = commandIn(home, { bin, env }).inTerminal(['setup', '--no-start'])
+
+  await terminal.answer('Which networks', `${ARROW_DOWN} \r`)
+  await terminal.answer("workspace's MCP URL", `${server.mcpUrl}\r`)
+  await terminal.answer('The folder in which', '\r')
+  await terminal.answer('The DeepSeek API key', `${model.apiKey}\r`)
+
+  const shown = await terminal.shows('is set up')
+  expect([server.token, model.apiKey].filter(secret => shown.includes(secret))).toEqual([])
+  expect(home.readCredentials()).toEqual({
+    AGENTRQ_WORKSPACE_MCP_URL_WORKHITCH: server.mcpUrl,
+    DEEPSEEK_API_KEY: model.apiKey,
+  })
+  expect(parse(read(home.patchPath))).toContainEqual({ id: 'workhitch', config: { cwd: home.workspace } })
+})
+
+it('takes everything back when its terminal closes', async () => {
+  await using home = new ScratchHome('workhitch')
+  {
+    using terminal = commandIn(home, { bin }).inTerminal(['setup'])
+    await terminal.shows('Which networks')
     expect(existsSync(home.profileDir)).toBe(true)
-  } finally {
-    terminal.close()
   }
 
   await until('the profile to go', () => !existsSync(home.profileDir))
