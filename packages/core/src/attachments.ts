@@ -54,7 +54,7 @@ export async function pruneAttachments({ folder }: Surroundings, beforeMs: numbe
   }
 }
 
-export function safeFileName(name: string): string {
+function safeFileName(name: string): string {
   const last = name.split(/[\\/]/).at(-1) ?? ''
   const plain = last.replaceAll(/[^\p{L}\p{N}._-]+/gu, '_').replace(/^[._-]+/, '')
   const extension = extname(plain).length <= 10 ? extname(plain) : ''

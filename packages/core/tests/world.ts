@@ -11,7 +11,7 @@ const NETWORK = readFileSync(join(import.meta.dirname, 'remote-network.js'), 'ut
 const send = (socket, message) => socket.write(`${JSON.stringify(message)}\n`)
 
 /** The far side of one test network: it calls the `Network` handle, and records what the core reports. */
-export class Remote {
+class Remote {
   events = []
   deliveries = []
   /** How often the core has started this network's driver. */

@@ -90,8 +90,8 @@ it('resumes a stored session with its last preset and model, and creates any oth
     },
   })
 
-  await openAgent(ctx, { sessionId: 'stored', cwd: '/work', model: 'configured' })
-  await openAgent(ctx, { sessionId: 'new', cwd: '/work' })
+  await openAgent(ctx, { sessionId: 'stored', cwd: '/project', model: 'configured' })
+  await openAgent(ctx, { sessionId: 'new', cwd: '/project' })
   expect(calls).toEqual([
     ['close'],
     ['resume', { provider: 'p', model: 'recorded', reasoningEffort: 'high' }],

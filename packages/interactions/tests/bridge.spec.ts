@@ -37,7 +37,7 @@ async function startBridge({ userQuestions = {}, ...overrides } = {}) {
   const active = {
     run: { network: 'net', id: 'r1', conversation: 'c1' },
     agent: {},
-    cwd: '/work',
+    cwd: '/project',
     signal: new AbortController().signal,
     toolCall: () => ({ args: { command: 'login hunter2' } }),
     waitForPerson: answer => answer,
@@ -66,7 +66,7 @@ it.each([
   const outcome = approve()
   const { id, text } = await next()
 
-  expect(text).toBe('Allow bash once, in /work?\nlogin ***')
+  expect(text).toBe('Allow bash once, in /project?\nlogin ***')
   expect(channel.answer(id, answer, { conversation: 'c2' }).status).toBe('unknown')
   expect(channel.answer(id, answer, { conversation: 'c1' }).status).toBe('accepted')
   expect(channel.answer(id, { kind: 'decision', allow: true }).status).toBe('repeated')

@@ -1,6 +1,6 @@
 // The part of the library that loads no dependency. Requests and sockets are in `./net.ts`.
 export { Alarm } from './alarm.ts'
-export { type Backoff, backoffDelayMs, parseRetryAfterMs } from './backoff.ts'
+export { backoffDelayMs, parseRetryAfterMs } from './backoff.ts'
 export { describeError } from './describe-error.ts'
 export { parseEndpoint, parseHttpUrl } from './endpoint.ts'
 export { LinkError } from './link-error.ts'
