@@ -15,7 +15,7 @@ export async function* processPerTask(product: Worker, { slow, tasksAtOnce }: Si
   const conversation: Conversation = {
     say: (text, onEnding) =>
       void dsh.run(['--profile', 'headless', text]).then(
-        ({ stdout }) => onEnding(stdout.trim()),
+        ({ code, stdout, stderr }) => onEnding(code === 0 ? stdout.trim() : stderr),
         (error: unknown) => onEnding(String(error)),
       ),
   }
@@ -46,11 +46,15 @@ export async function* processPerTask(product: Worker, { slow, tasksAtOnce }: Si
 /** Read while every task waits for the model. */
 async function memoryDuring({ dsh, watch }: Pick<Worker, 'dsh' | 'watch'>, orders: Order[]): Promise<number> {
   const gate = hold()
-  const reading = gate
-    .reached(orders.length)
-    .then(() => dsh.processes.reduce((sum, { isRunning, pid }) => sum + (isRunning ? privateMib(pid) : 0), 0))
-    .finally(() => gate.release())
-  const [mib] = await Promise.all([reading, watch.timeAll(orders.map(order => ({ ...order, first: gate })))])
+  const trips: Promise<unknown>[] = []
+  // One by one, since a process that boots beside seven others on the same profile can fail.
+  for (const { conversation } of orders) {
+    trips.push(watch.time(conversation, { first: gate }))
+    await Promise.race([gate.reached(trips.length), ...trips])
+  }
+  const mib = dsh.processes.reduce((sum, { isRunning, pid }) => sum + (isRunning ? privateMib(pid) : 0), 0)
+  gate.release()
+  await Promise.all(trips)
   return mib
 }
 
