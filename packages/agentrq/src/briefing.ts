@@ -56,6 +56,7 @@ export class Briefing {
       id: runId,
       conversation: task.id,
       sessionId,
+      isSessionNew: !earlier,
       title: task.title,
       text: parts.filter(Boolean).join('\n'),
       data: { cursor },

@@ -59,7 +59,9 @@ export class Ledger {
       this.#journal.networks.countRun(network, request.conversation, request.isFromBot === true)
       return stored
     })
-    return this.#track(run)
+    const work = this.#track(run)
+    work.isSessionNew = request.isSessionNew === true && run.sessionId === request.sessionId
+    return work
   }
 
   /** Stores the run and its ending in one commit, so that no crash can leave a refused run queued. */

@@ -82,6 +82,8 @@ export interface RunRequest<Data = unknown> {
   conversation: string
   /** The DSH session of a conversation that has none yet. A stored session of this id is resumed. */
   sessionId: string
+  /** The id was made up for this request, so DSH need not be searched for a stored session of that id. */
+  isSessionNew?: boolean
   /** The title of a new session. */
   title: string
   /** The user message. Remote text in it is the network's to frame. */

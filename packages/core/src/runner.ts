@@ -112,9 +112,10 @@ export class Runner {
       const cwd = run.options.cwd ? workingDirectory(run.options.cwd, currentProfile(ctx).home) : terms.cwd
       if (!cwd) throw new Error('its network named no directory for it')
       lease = this.pool.lease(
-        { sessionId: run.sessionId, cwd, provider: terms.provider, model: terms.model },
+        { sessionId: run.sessionId, cwd, provider: terms.provider, model: terms.model, isNew: work.isSessionNew },
         run.title,
       )
+      work.isSessionNew = false
       const agent = await untilAborted(lease.agent, signal)
       signal.throwIfAborted()
       // For every run, since a local person may have raised the session's permission meanwhile.
