@@ -20,16 +20,17 @@ export async function* latency(product: Worker, bare: Bare, size: Size): Figures
   })
   const target = atMostTimes(1.2)
 
+  // First, while both sides have as few live agents.
+  if (hasFollowUps) {
+    const warm = await alternate(size.messages, await followUpsOf(product), await followUpsOf(bare))
+    yield { ...compared('message to model request, warm', warm, toRequestMs), target }
+  }
   const fresh = await alternate(
     size.messages,
     () => product.timeNew(),
     () => timeNewAlone(bare),
   )
   yield { ...compared('message to model request, new conversation', fresh, toRequestMs), target }
-  if (hasFollowUps) {
-    const warm = await alternate(size.messages, await followUpsOf(product), await followUpsOf(bare))
-    yield { ...compared('message to model request, warm', warm, toRequestMs), target }
-  }
   yield { ...compared('last token to the ending', fresh, toEndingMs), target: orAtMostMsMore(target, 3) }
 }
 
