@@ -1,7 +1,7 @@
+import { framed } from '@workhitch/dsh-kit'
 import * as fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { answerFrom } from '../src/form.ts'
-import { framed } from '../src/prompt.ts'
 import { parsePush } from '../src/pushes.ts'
 import { parseThread, statusOf } from '../src/task.ts'
 
@@ -60,7 +60,7 @@ it('never takes an open task for a finished one, whatever its title says', async
 it('keeps text inside its frame', async () => {
   await fc.assert(
     fc.property(hostile, text => {
-      expect(framed('task', text).match(/<[\s/]*agentrq_/g)).toHaveLength(2)
+      expect(framed('agentrq_task', text).match(/<[\s/]*agentrq_/g)).toHaveLength(2)
     }),
     SEEDED,
   )

@@ -28,7 +28,8 @@ const Grant = z.looseObject({
 export type Grant = z.infer<typeof Grant>
 
 export function signInRemedy(ctx: Context): string {
-  return `Sign in with: dsh plugin --profile ${currentProfile(ctx).name} exec orgx-deepseek-harness-login`
+  const profile = `--profile ${currentProfile(ctx).name}`
+  return `Sign in with "workhitch login orgx ${profile}", or with: dsh plugin ${profile} exec orgx-deepseek-harness-login`
 }
 
 export function withTokens(client: Pick<Grant, 'server' | 'tokenEndpoint' | 'clientId'>, tokens: OAuthTokens): Grant {
