@@ -1,4 +1,5 @@
 // One network's requests. They outlive its connections, and a reload of its row.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { checkAnswer } from './answers.ts'
 import { Presenter } from './presenter.ts'
 import type { Answer, Closing, Request } from './request.ts'
@@ -7,6 +8,8 @@ import type { Ticket } from './ticket.ts'
 
 /** How long a row may take to attach again after an edit. */
 const RELOAD_MS = 10_000
+/** Well within the 5 s that DSH gives all disposers. */
+const LAST_CLEAR_MS = 1000
 /** Of closed requests that are remembered, and of those that wait to be cleared. */
 const MAX_CLOSED = 1000
 
@@ -41,6 +44,10 @@ export class Desk {
       detach: async () => {
         if (this.#channel !== channel) return
         this.#channel = undefined
+        // An abandoned desk gets no later channel, so this one clears what it has shown.
+        if (!this.display)
+          await Promise.race([Promise.all(this.#presenting), sleep(LAST_CLEAR_MS, null, { ref: false })])
+        if (this.#channel) return
         this.#setPresenter(undefined)
         this.#reloadTimer = setTimeout(() => this.abandon(), RELOAD_MS).unref()
         await Promise.all(this.#presenting)
