@@ -2,7 +2,6 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { LinkError, readCredential } from '@workhitch/dsh-kit'
 import { type Egress, openEgress } from '@workhitch/dsh-kit/net'
-import pLimit from 'p-limit'
 import * as z from 'zod'
 import type { Row } from './config.ts'
 import { parseSettings } from './settings.ts'
@@ -39,7 +38,6 @@ export class Api {
   readonly #row: Row
   readonly #url: URL
   readonly #onSecret: (secret: string) => void
-  readonly #callsPerSecond = { community: pLimit(20), user: pLimit(3) }
 
   /** Throws for a bad setting. */
   constructor(ctx: Context, row: Row, onSecret: (secret: string) => void) {
@@ -89,7 +87,7 @@ export class Api {
 
   /** A call keeps its place until a second after its answer, so no delay on the way can crowd VK's own second. */
   async #paced(caller: Caller, call: () => Promise<unknown>): Promise<unknown> {
-    const places = this.#callsPerSecond[caller]
+    const places = this.#row.callsPerSecond[caller]
     const leave = await new Promise<() => void>(enter => void places(() => new Promise<void>(enter)))
     return call().finally(() => setTimeout(leave, 1000))
   }

@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { WorkSettings } from '@workhitch/dsh-core'
 import { launchVariable, type LenientConfig, lenientConfig, readCredential, typedValues } from '@workhitch/dsh-kit'
+import pLimit, { type LimitFunction } from 'p-limit'
 
 const DESCRIPTIONS = {
   apiUrl: "The API's origin. Empty means VK_API_URL, or else VK's own.",
@@ -17,6 +18,8 @@ export interface Row {
   given: Config & { allowFrom: string[] }
   /** They begin with the row's id, so that a further row cannot answer for the same community by accident. */
   variables: { community: string; user: string; allowFrom: string }
+  /** VK counts by token, so the driver and the tools share these. */
+  callsPerSecond: { community: LimitFunction; user: LimitFunction }
 }
 
 export function describeRow(ctx: Context, id: string, config: Config): Row {
@@ -28,7 +31,8 @@ export function describeRow(ctx: Context, id: string, config: Config): Row {
     .split(/[\s,;]+/)
     .filter(Boolean)
     .map(user => user.replace(/^(?:.*vk\.(?:com|ru)\/|@)?id(\d+)\/?$/i, '$1'))
-  return { id, variables, given: { apiUrl: launchVariable(ctx, 'VK_API_URL'), ...typed, allowFrom } }
+  const callsPerSecond = { community: pLimit(20), user: pLimit(3) }
+  return { id, variables, callsPerSecond, given: { apiUrl: launchVariable(ctx, 'VK_API_URL'), ...typed, allowFrom } }
 }
 
 export async function isConfigured(ctx: Context, { given, variables }: Row): Promise<boolean> {

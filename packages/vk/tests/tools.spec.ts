@@ -181,6 +181,8 @@ describe('vk_upload_photo', () => {
 
 describe('vk_ban', () => {
   it('gives each id its status, within the rate limit', async () => {
+    // An earlier case restarts DSH, and a new process cannot know of the last one's calls.
+    server.errors.length = 0
     const ids = [101, 102, 7, 103, 104, 105, -106]
     const { result, card } = await use('vk_ban', { ids: [...ids, 101], reason: 'spam', days: 365 }, 'Allow once')
 
