@@ -49,6 +49,8 @@ export interface Order {
 export interface Ending {
   state: 'completed' | 'failed' | 'cancelled'
   text: string
+  /** When the worker sent it, where that can be after the person has ended the run and stopped looking. */
+  sentAtMs?: number
 }
 
 /** For the reply to a request that a fault may swallow. */

@@ -96,6 +96,7 @@ function verdictsOn(
 ): { run: Outcome['runs'][number]; breaches: Outcome['breaches'] }[] {
   const effectsByJob = Map.groupBy(readEffects(world.dsh.workspace), effect => effect.job)
   return people.sent.map(({ job, network, order, sentAtMs, endedAtMs = Infinity, approvedAtMs }) => {
+    const overAtMs = order.endings()[0]?.sentAtMs ?? endedAtMs
     const evidence = {
       job,
       isAccepted: order.receipt() !== 'unacknowledged',
@@ -103,7 +104,7 @@ function verdictsOn(
       effects: effectsByJob.get(job.name) ?? [],
       approvedAtMs,
       wasBrokenOff: agent.brokenOff.has(job.name),
-      metStop: world.stops.some(({ fromMs, toMs }) => fromMs <= endedAtMs && sentAtMs <= toMs),
+      metStop: world.stops.some(({ fromMs, toMs }) => fromMs <= overAtMs && sentAtMs <= toMs),
     }
     const { fate, breaches } = judge(evidence)
     return {

@@ -14,6 +14,13 @@ export async function startAgentRq(generation: (typeof GENERATIONS)[number]): Pr
   const server = await AgentRqServer.start({ generation, pingIntervalMs: 500 })
   const { workspace } = server
   let url = server.mcpUrl
+  const postedAtMs = new WeakMap<object, number>()
+  const post = workspace.postAsAgent.bind(workspace)
+  workspace.postAsAgent = (...args) => {
+    const message = post(...args)
+    postedAtMs.set(message, Date.now())
+    return message
+  }
 
   /** `span` is the part of the thread between this message and the next one. */
   function orderOf(task: Task, span: { from: number; to?: number }): Order {
@@ -23,8 +30,9 @@ export async function startAgentRq(generation: (typeof GENERATIONS)[number]): Pr
     return {
       receipt: () => 'accepted',
       endings() {
-        const replies = repliesIn(messages()).map(({ text }): Ending => {
-          return { state: text.startsWith('[Worker]') ? 'failed' : 'completed', text }
+        const replies = repliesIn(messages()).map((reply): Ending => {
+          const { text } = reply
+          return { state: text.startsWith('[Worker]') ? 'failed' : 'completed', text, sentAtMs: postedAtMs.get(reply) }
         })
         // A person's rejection is the ending, and gets no reply.
         return isRejected && replies.length === 0 ? [{ state: 'cancelled', text: '' }] : replies
