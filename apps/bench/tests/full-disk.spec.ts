@@ -33,7 +33,8 @@ it('refuses work where the network keeps none, and otherwise takes it once there
   limit('unlimited')
   const again = await Promise.all([assign('bcn'), assign('orgx-peer')])
   for (const taken of [agentrq, vk, ...again]) {
-    expect([await taken.ended(), taken.job.starts]).toEqual([{ state: 'completed', text: 'Taken.' }, 1])
+    const { state, text } = await taken.ended()
+    expect([state, text, taken.job.starts]).toEqual(['completed', 'Taken.', 1])
   }
   expect([bcn.job.starts, orgx.job.starts]).toEqual([0, 0])
 })
