@@ -47,7 +47,7 @@ export class Egress {
   readonly fetch = async (address: string | URL, init: RequestInit = {}): Promise<Response> => {
     const url = checkedUrl(address)
     const signal = init.signal ?? undefined
-    const request = new Request(url, { method: init.method, headers: checkedHeaders(init.headers), body: init.body })
+    const request = { url, method: init.method, headers: checkedHeaders(init.headers), body: init.body }
     return send(request, await this.#route(url, signal), signal)
   }
 

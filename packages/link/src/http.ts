@@ -11,13 +11,16 @@ export interface Route {
   lookup?: LookupFunction
 }
 
+export type Outgoing = { url: URL; headers: Headers } & Pick<RequestInit, 'method' | 'body'>
+
 const BODILESS_STATUSES = new Set([204, 205, 304])
 
 /** Sends one request. A redirect is returned like any other answer. */
-export async function send(request: Request, route: Route, signal: AbortSignal | undefined): Promise<Response> {
-  const body = request.body ? Buffer.from(await request.arrayBuffer()) : undefined
-  const headers = { accept: '*/*', 'user-agent': 'workhitch', ...Object.fromEntries(request.headers) }
-  const client = request.url.startsWith('https:') ? https : http
+export async function send(request: Outgoing, route: Route, signal: AbortSignal | undefined): Promise<Response> {
+  const { body, type } = await encoded(request.body)
+  const usual = { accept: '*/*', 'user-agent': 'workhitch', ...(type && { 'content-type': type }) }
+  const headers = { ...usual, ...Object.fromEntries(request.headers) }
+  const client = request.url.protocol === 'https:' ? https : http
   const answer = await new Promise<http.IncomingMessage>((resolve, reject) => {
     const outgoing = client.request(request.url, { ...route, method: request.method, headers, signal }, resolve)
     outgoing.on('error', error => reject(signal?.aborted ? signal.reason : error))
@@ -27,6 +30,14 @@ export async function send(request: Request, route: Route, signal: AbortSignal |
     outgoing.end(body)
   })
   return toResponse(answer)
+}
+
+/** Text is most of what is sent, and is spared the way through a stream. */
+async function encoded(given: Outgoing['body']): Promise<{ body?: Buffer; type?: string | null }> {
+  if (given === undefined || given === null) return {}
+  if (typeof given === 'string') return { body: Buffer.from(given), type: 'text/plain;charset=UTF-8' }
+  const carrier = new Response(given)
+  return { body: Buffer.from(await carrier.arrayBuffer()), type: carrier.headers.get('content-type') }
 }
 
 export function toResponse(answer: http.IncomingMessage): Response {

@@ -40,6 +40,7 @@ export class Endpoint {
   readonly #options: EndpointOptions
   /** Servers count requests for each token, so a new token need not wait. */
   #limit: { token: string | undefined; untilMs: number } | undefined
+  #masking: { token: string | undefined; redactor: Redactor } | undefined
 
   constructor(options: EndpointOptions) {
     this.#options = options
@@ -69,8 +70,7 @@ export class Endpoint {
   async #sendWith(token: string | undefined, request: HttpRequest): Promise<HttpAnswer> {
     const { url, egress } = this.#options
     await this.#awaitLimit(token, request.signal)
-    const redactor = new Redactor()
-    for (const secret of [token ?? '', ...url.searchParams.getAll('token')]) redactor.add(secret)
+    const redactor = this.#redactorFor(token)
     const headers = { ...request.headers, ...(token && { authorization: `Bearer ${token}` }) }
     const response = await egress.fetch(url, { ...request, headers })
     if (response.ok) return { response, redactor }
@@ -82,6 +82,14 @@ export class Endpoint {
     const named = status === 403 && refusal.isPage ? undefined : FAILURES[status]
     const reason = isSessionLost ? 'session-lost' : (named ?? (status < 500 ? 'refused' : 'unanswered'))
     throw new McpError(reason, refusal, status)
+  }
+
+  #redactorFor(token: string | undefined): Redactor {
+    if (this.#masking && this.#masking.token === token) return this.#masking.redactor
+    const redactor = new Redactor()
+    for (const secret of [token ?? '', ...this.#options.url.searchParams.getAll('token')]) redactor.add(secret)
+    this.#masking = { token, redactor }
+    return redactor
   }
 
   async #awaitLimit(token: string | undefined, signal: AbortSignal): Promise<void> {
