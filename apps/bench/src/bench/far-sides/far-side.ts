@@ -20,6 +20,8 @@ export interface FarSide extends AsyncDisposable {
   directories?: string[]
   /** Without an argument, work happens in the workspace itself. */
   open(directory?: string): Conversation
+  /** Where an answered conversation is done and its agent released: one that stays open instead, its agent live. */
+  openLasting?(): Conversation
 }
 
 /** Hears each call of a stand-in's method as it returns. The testkit's own waits only look every 5 ms. */

@@ -8,7 +8,7 @@ import {
   OrgxMcpServer,
   VkServer,
 } from '@workhitch/dsh-testkit'
-import { type FarSide, overhear } from './far-side.ts'
+import { type Conversation, type FarSide, overhear } from './far-side.ts'
 
 export async function bcn(): Promise<FarSide> {
   const server = await BcnServer.start()
@@ -52,33 +52,36 @@ export async function orgx(): Promise<FarSide> {
   }
 }
 
-/** The model does as the plugin instructs it: it sets its task to completed, and then answers. */
+/** The model does as the plugin instructs it: it sets its task to completed and answers, or answers and waits. */
 export async function agentRq(): Promise<FarSide> {
   const server = await AgentRqServer.start()
   const { workspace } = server
   const listeners = new Map<string, (answer: string) => void>()
-  overhear(workspace, 'postAsAgent', (task, text) =>
-    listeners.get(task.id)?.(task.status === 'completed' ? text : `The task was left ${task.status}.`),
-  )
+  overhear(workspace, 'postAsAgent', (task, text) => listeners.get(task.id)?.(text))
+
+  function open({ completes }: { completes: boolean }): Conversation {
+    let task: ReturnType<typeof workspace.create> | undefined
+    const expected = completes ? 'completed' : 'ongoing'
+    return {
+      say(text, onEnding) {
+        if (task) workspace.respond(task, 'text', text)
+        const own = (task ??= workspace.create({ title: 'Benchmark', body: text }))
+        listeners.set(own.id, answer => onEnding(own.status === expected ? answer : `The task was left ${own.status}.`))
+      },
+      errand: () =>
+        completes && task?.status === 'ongoing'
+          ? calls('mcp__agentrq__updateTaskStatus', { taskId: task.id, status: 'completed' })
+          : undefined,
+    }
+  }
+
   return {
     name: 'AgentRQ',
     links: ['agentrq'],
     env: server.env(),
     hasFollowUps: true,
-    open() {
-      let task: ReturnType<typeof workspace.create> | undefined
-      return {
-        say(text, onEnding) {
-          if (task) workspace.respond(task, 'text', text)
-          task ??= workspace.create({ title: 'Benchmark', body: text })
-          listeners.set(task.id, onEnding)
-        },
-        errand: () =>
-          task?.status === 'ongoing'
-            ? calls('mcp__agentrq__updateTaskStatus', { taskId: task.id, status: 'completed' })
-            : undefined,
-      }
-    },
+    open: () => open({ completes: true }),
+    openLasting: () => open({ completes: false }),
     [Symbol.asyncDispose]: () => server[Symbol.asyncDispose](),
   }
 }

@@ -22,8 +22,14 @@ export async function* latency(product: Worker, bare: Bare, size: Size): Figures
 
   // First, while both sides have as few live agents.
   if (hasFollowUps) {
-    const warm = await alternate(size.messages, await followUpsOf(product), await followUpsOf(bare))
+    const ours = await followUpsOf(product, product.side.openLasting?.())
+    const warm = await alternate(size.messages, ours, await followUpsOf(bare))
     yield { ...compared('message to model request, warm', warm, toRequestMs), target }
+  }
+  if (product.side.openLasting) {
+    const [ours, theirs] = [await followUpsOf(product), await followUpsOf(bare)]
+    const resumed = await alternate(size.messages, ours, () => theirs().finally(() => bare.side.reset()))
+    yield { ...compared('message to model request, resumed from disk', resumed, toRequestMs), target }
   }
   const fresh = await alternate(
     size.messages,
@@ -75,8 +81,7 @@ function timeNewAlone(bare: Bare): Promise<Trip> {
   return bare.timeNew().finally(() => bare.side.reset())
 }
 
-async function followUpsOf({ side, watch }: Worker): Promise<() => Promise<Trip>> {
-  const conversation = side.open()
+async function followUpsOf({ side, watch }: Worker, conversation = side.open()): Promise<() => Promise<Trip>> {
   await watch.time(conversation)
   return () => watch.time(conversation)
 }

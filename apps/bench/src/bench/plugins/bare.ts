@@ -1,5 +1,5 @@
 // The baseline, inside DSH: a socket's text goes straight to an agent, and its answer straight back.
-// It stores nothing, checks nothing, and never looks for an earlier session.
+// It stores nothing, checks nothing, and never looks for an earlier session: it resumes only what it has made itself.
 import { connect } from 'node:net'
 import { resolve } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -35,16 +35,20 @@ export function apply(ctx: Context, config: { port: number }): void {
   const socket = connect({ port: config.port, host: '127.0.0.1', noDelay: true })
   const reply = (message: Reply): void => void socket.write(`${JSON.stringify(message)}\n`)
   const handles = new Map<string, AgentHandle>()
+  const made = new Set<string>()
   const answers = new Map<string, string>()
 
-  async function create({ conversation, directory = '.' }: Request): Promise<AgentHandle> {
+  async function open({ conversation, directory = '.' }: Request): Promise<AgentHandle> {
     const selection = (ctx.get('agentDefaultModel') as DefaultModel).currentSelection()
-    const handle = await ctx.agents.create({
-      sessionId: conversation as SessionId,
-      meta: { cwd: resolve(directory) },
+    const id = conversation as SessionId
+    const options = {
       agentOptions: selection,
-      setup: scope => void installModelSelection(scope, { current: selection, assembled: undefined }),
-    })
+      setup: (scope: Context) => void installModelSelection(scope, { current: selection, assembled: undefined }),
+    }
+    const handle = made.has(id)
+      ? await ctx.agents.resume({ resumeSessionId: id, ...options })
+      : await ctx.agents.create({ sessionId: id, meta: { cwd: resolve(directory) }, ...options })
+    made.add(id)
     handles.set(conversation, handle)
     return handle
   }
@@ -52,7 +56,7 @@ export function apply(ctx: Context, config: { port: number }): void {
   async function serve(request: Request): Promise<void> {
     const { conversation, text } = request
     if (text === undefined) return reset(request).then(() => reply({ conversation, text: '' }))
-    const { agent } = handles.get(conversation) ?? (await create(request))
+    const { agent } = handles.get(conversation) ?? (await open(request))
     // DSH asks the model for a title only after a person's message.
     agent.followup(createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'plugin', plugin: name } }))
   }
