@@ -56,7 +56,6 @@ export class Briefing {
       id: runId,
       conversation: task.id,
       sessionId,
-      isSessionNew: !earlier,
       title: task.title,
       text: parts.filter(Boolean).join('\n'),
       data: { cursor },

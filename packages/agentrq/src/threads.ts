@@ -12,6 +12,8 @@ import { isFinished, statusOf, type Thread, type ThreadMessage } from './task.ts
 import type { Workspace } from './workspace.ts'
 
 const HOUR_MS = 3_600_000
+/** A run that a power cut undoes takes the later move of the cursor with it, and so is read from the thread again. */
+const IN_BACKGROUND = { inBackground: true }
 const BACKGROUND_LOST = notice('The worker stopped while this task had work in the background. Reply to go on.')
 
 export interface ThreadParts {
@@ -138,26 +140,30 @@ export class Threads {
     // Side by side, and both within the task's turn even if one fails.
     await Promise.allSettled([claim, request])
     await claim
-    network.submit(await request)
+    network.submit(await request, IN_BACKGROUND)
     this.#countRound(thread.id)
   }
 
   async #hear(thread: Thread, unheard: ThreadMessage[], { asContext }: { asContext: boolean }): Promise<void> {
     const { network, records, briefing } = this.#parts
+    let isTakenUp = false
     for (const message of unheard) {
       const runId = `${thread.id}:${message.id}`
       const cursor = message.index + 1
       if (this.#parts.isPartOfQuestion(thread.id, message)) records.update(thread.id, { cursor })
-      else if (isFromAgent(message) || network.findRun(runId)) continue
+      else if (isFromAgent(message)) continue
+      else if (network.findRun(runId)) isTakenUp ||= this.hasOpenRun(thread.id)
       else if (asContext) {
         const text = framed('agentrq_message', message.text)
         network.addContext({ id: runId, conversation: thread.id, text, senders: [message.sender] })
       } else {
-        const { status = '' } = records.get(thread.id) ?? {}
-        if (status !== 'ongoing' && !isFinished(status)) await this.setStatus(thread.id, 'ongoing')
-        network.submit(await briefing.request(thread, { runId, cursor, messages: [message] }))
+        network.submit(await briefing.request(thread, { runId, cursor, messages: [message] }), IN_BACKGROUND)
+        isTakenUp = true
       }
     }
+    // The run starts meanwhile. Its writes wait for this, since they need the task's turn.
+    const { status = '' } = records.get(thread.id) ?? {}
+    if (isTakenUp && status !== 'ongoing' && !isFinished(status)) await this.setStatus(thread.id, 'ongoing')
     records.jot(thread.id, { cursor: thread.total })
   }
 

@@ -78,7 +78,7 @@ describe.for([...GENERATIONS, ...(AGENTRQ_TEST_URL ? ['self-hosted'] : [])])('on
 
     await task.say('yes')
     await gate.reached()
-    expect((await task.read()).status).toBe('ongoing')
+    await task.reaches('ongoing')
     gate.release()
     await task.reaches('blocked', 2)
     await task.say('yes')

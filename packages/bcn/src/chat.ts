@@ -23,7 +23,11 @@ export interface Inbox {
   attachments: Attachments
 }
 
-export function send({ rowId, network, attachments }: Inbox, frameId: string, chat: ChatMessage): BcnReply {
+export async function send(
+  { rowId, network, attachments }: Inbox,
+  frameId: string,
+  chat: ChatMessage,
+): Promise<BcnReply> {
   const body = bodyOf(chat)
   const links = linksOf(chat)
   if (!body && links.length === 0) return EMPTY
@@ -31,21 +35,25 @@ export function send({ rowId, network, attachments }: Inbox, frameId: string, ch
   const conversation = chat.bcs_session_id
   // A queue-managed message has a new frame id for each attempt.
   const id = chat.idempotency_key?.trim() ? chat.idempotency_key : frameId
-  const { run } = attachments.admit(id, conversation, links, () =>
-    network.submit({
-      id,
-      conversation,
-      sessionId: sessionIdOf(rowId, conversation),
-      title: `BCN: ${chat.session_context?.message?.trim() || body || names.join(', ')}`,
-      text: framedChat('bcn_message', chat, names),
-      role: roleOf(chat),
-      senders: sendersOf(chat),
-      isFromBot: isFromBot(chat),
-      timeoutMs: chat.timeout_ms && chat.timeout_ms > 0 ? chat.timeout_ms : undefined,
-      data: { sessionKey: chat.session_key?.trim(), group: groupOf(chat) },
-    }),
-  )
+  const request = {
+    id,
+    conversation,
+    sessionId: sessionIdOf(rowId, conversation),
+    title: `BCN: ${chat.session_context?.message?.trim() || body || names.join(', ')}`,
+    text: framedChat('bcn_message', chat, names),
+    role: roleOf(chat),
+    senders: sendersOf(chat),
+    isFromBot: isFromBot(chat),
+    timeoutMs: chat.timeout_ms && chat.timeout_ms > 0 ? chat.timeout_ms : undefined,
+    data: { sessionKey: chat.session_key?.trim(), group: groupOf(chat) },
+  }
+  const { run } = attachments.admit(id, conversation, links, () => network.submit(request, { inBackground: true }))
   if (run.conversation !== conversation) return refused('INVALID_REQUEST', 'That run id belongs to another session.')
+  await network.synced().catch((error: unknown) => {
+    // The refusal ends the run at the server.
+    network.cancel(run.id)
+    throw error
+  })
   return accepted({ run_id: run.id })
 }
 

@@ -1,6 +1,17 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { BcnServer, Dsh, hold, runs, runsEscalated, says, until } from '@workhitch/dsh-testkit'
+import {
+  BcnServer,
+  DISK_PLUGIN,
+  Dsh,
+  hold,
+  runs,
+  runsEscalated,
+  says,
+  SLOW_SYNC_MS,
+  troubleDisk,
+  until,
+} from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
 
 const GATEWAY_LIMIT = 200_000
@@ -12,9 +23,31 @@ beforeAll(async () => {
   const resources = new AsyncDisposableStack()
   server = resources.use(await BcnServer.start({ maxMessageBytes: GATEWAY_LIMIT }))
   const rows = [{ id: 'bcn-transport', config: { reconnectInitialMs: 100, reconnectMaxMs: 1000 } }]
-  dsh = resources.use(await Dsh.start({ packages: ['bundle'], env: server.env(), rows }))
+  dsh = resources.use(
+    await Dsh.start({ packages: ['bundle'], env: server.env(), rows, plugins: { disk: DISK_PLUGIN } }),
+  )
   await dsh.waitForLink('bcn')
   return () => resources.disposeAsync()
+})
+
+it('acknowledges a message only when it is on disk', async () => {
+  using _slow = troubleDisk(dsh, 'slow')
+  const sentAtMs = performance.now()
+  const run = await server.send('Hello')
+
+  expect(performance.now() - sentAtMs).toBeGreaterThanOrEqual(SLOW_SYNC_MS)
+  expect((await run.ended()).state).toBe('final')
+})
+
+it('refuses a message that the disk does not take, and never runs it', async () => {
+  const job = dsh.model.script()
+  {
+    using _failing = troubleDisk(dsh, 'failing')
+    const { error } = await server.post(job.prompt).acknowledged()
+    expect(error.message).toMatch(/journal .* cannot be used/)
+  }
+  await (await server.send('Hello')).ended()
+  expect(job.starts).toBe(0)
 })
 
 it('sends no delta after one that was lost with the socket', async () => {

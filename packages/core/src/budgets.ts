@@ -92,7 +92,7 @@ export class Budgets {
     this.#unsaved.clear()
     if (unsaved.length === 0) return
     this.#around.reporter.contain('store token counts', () =>
-      this.#journal.transaction(() => {
+      this.#journal.inBackground(() => {
         for (const work of unsaved) runs.saveUsage(work.run)
         for (const network of new Set(unsaved.map(work => work.network))) networks.saveTokens(network)
       }),

@@ -31,6 +31,8 @@ export class Conversation {
   /** The run whose turn is under way. It may have ended already, while the turn winds down. */
   current?: Work
   isLocalTurn = false
+  /** The turn has claimed a run's message, and has had no step yet. */
+  isBeginning = false
   readonly #around: Surroundings
   readonly #ledger: Ledger
   readonly #onJoined: (work: Work) => void
@@ -103,6 +105,7 @@ export class Conversation {
         this.#isWokenByStoppedOnly = this.#isWokenByStoppedOnly !== false && this.wasStopped(event.senderId)
         return this.#claimed(event.messageId, event.isFromLocalUser)
       case 'step-started':
+        this.isBeginning = false
         if (this.current || this.isLocalTurn) return
         return this.#isWokenByStoppedOnly ? cancelTurn(this.agent) : this.#beginOwnTurn()
       case 'message-logged':
@@ -132,6 +135,7 @@ export class Conversation {
     } else if (this.#handover?.message.id === messageId) {
       const { work } = this.#handover
       this.#stopped = []
+      this.isBeginning = true
       this.#beginTurn(() => {
         this.#ledger.begin(work)
         return work
@@ -180,14 +184,15 @@ export class Conversation {
   #turnEnded(reason: TurnEndReason, { isLast = false } = {}): void {
     const work = this.current
     this.current = this.#isWokenByStoppedOnly = undefined
-    this.isLocalTurn = false
+    this.isLocalTurn = this.isBeginning = false
     const unheard = [...this.#joining.keys()]
     this.#joining.clear()
     if (unheard.length > 0) this.#later(() => unheard.forEach(id => this.agent.inbox.remove(id as UserMessage['id'])))
     if (work?.turn) {
       const { text, closingOffset } = work.turn.transcript
       const hasAnswer = reason.kind === 'completed' || (reason.kind === 'max-tokens' && text !== '')
-      this.#ledger.end(work, hasAnswer ? this.#completed(text, closingOffset, reason.kind) : turnFailure(reason))
+      const outcome = hasAnswer ? this.#completed(text, closingOffset, reason.kind) : turnFailure(reason)
+      this.#ledger.end(work, outcome, { inBackground: true })
     }
     if (isLast || this.#handover?.work === work) {
       this.#handover?.settle()

@@ -105,6 +105,12 @@ export class Core implements Workhitch {
     return this.#worker?.runner.conversationOf(agent.session)
   }
 
+  /** For the first step of a run's turn: resolves when the run is on disk as begun. */
+  beginningOf(agent: Agent): Promise<void> | undefined {
+    const conversation = this.conversationOf(agent)
+    return conversation?.agent === agent && conversation.isBeginning ? this.#worker?.journal.synced() : undefined
+  }
+
   hear(session: Session, event: TurnEvent): void {
     const runner = this.#worker?.runner
     if (runner) this.#around.reporter.contain('follow an agent', () => runner.hear(session, event))

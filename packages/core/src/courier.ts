@@ -98,8 +98,10 @@ export class Courier {
   }
 
   /** False if the link was lost while the entry waited for its turn. */
-  async #attempt({ id, network, conversation }: OutboxRef, inDoubt: boolean): Promise<boolean> {
+  async #attempt({ id, network, conversation, isSyncing }: OutboxRef, inDoubt: boolean): Promise<boolean> {
     const { driver, signal } = this.#attachment
+    // If a power cut undid an ending that was sent, its run would get a second one.
+    if (isSyncing || inDoubt) await this.#journal.synced()
     if (!this.#isReady || signal.aborted) return false
     const { outbox, runs } = this.#journal
     const entry = outbox.read(id)

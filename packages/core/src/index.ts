@@ -1,6 +1,6 @@
 // The Workhitch core. It owns the runs, the journal and the agents, so that a network is only a translation.
 import type { Context } from '@deepseek-ai/cordis'
-import { currentProfile, followTurns, keepRowEdits } from '@workhitch/dsh-host'
+import { checkpointTurns, currentProfile, followTurns, keepRowEdits, shortenSessionSearches } from '@workhitch/dsh-host'
 import { Redactor, Reporter } from '@workhitch/dsh-link'
 import type { Config } from './config.ts'
 import { Core } from './core.ts'
@@ -32,6 +32,8 @@ export function apply(ctx: Context, config: Config): void {
 
   keepRowEdits(ctx, name)
   followTurns(ctx, (session, event) => core.hear(session, event))
+  checkpointTurns(ctx, agent => core.beginningOf(agent))
+  shortenSessionSearches(ctx)
   routePrompts(ctx, core)
   addInstructions(ctx, core)
   keepNetworksApart(ctx, core)

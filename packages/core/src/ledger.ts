@@ -53,15 +53,13 @@ export class Ledger {
     return this.open(network).get(id)?.run ?? this.#journal.runs.find(network, id)
   }
 
-  accept(network: string, request: RunRequest): Work {
-    const run = this.#journal.transaction(() => {
+  accept(network: string, request: RunRequest, { inBackground = false } = {}): Work {
+    const run = this.#commit(inBackground, () => {
       const stored = this.#insert(network, request, this.#around.redactor.text(request.text))
       this.#journal.networks.countRun(network, request.conversation, request.isFromBot === true)
       return stored
     })
-    const work = this.#track(run)
-    work.isSessionNew = request.isSessionNew === true && run.sessionId === request.sessionId
-    return work
+    return this.#track(run)
   }
 
   /** Stores the run and its ending in one commit, so that no crash can leave a refused run queued. */
@@ -89,10 +87,11 @@ export class Ledger {
     })
   }
 
+  /** The run's first step waits until this is on disk. */
   begin({ run, signal }: Work): void {
     signal.throwIfAborted()
     const startedAtMs = Date.now()
-    this.#journal.runs.begin(run, startedAtMs)
+    this.#journal.inBackground(() => this.#journal.runs.begin(run, startedAtMs))
     Object.assign(run, { state: 'running', startedAtMs })
   }
 
@@ -102,8 +101,11 @@ export class Ledger {
     this.#listener.onEvent(work, event)
   }
 
-  /** The first ending stands. A run that joined another's turn ends `undelivered`, as that one answers for both. */
-  end(work: Work, outcome: Outcome, { undelivered = false } = {}): void {
+  /**
+   * The first ending stands. A run that joined another's turn ends `undelivered`, as that one answers for both.
+   * `inBackground` is for a caller that tells nobody: only the delivery waits for the disk then.
+   */
+  end(work: Work, outcome: Outcome, { undelivered = false, inBackground = false } = {}): void {
     if (work.signal.aborted) return
     const { run } = work
     const ending = this.#endingOf(outcome, work.usage)
@@ -111,9 +113,11 @@ export class Ledger {
     Object.assign(run, { state: ending.state, endedAtMs })
     this.open(run.network).delete(run.id)
     this.#unwritten.push(() => {
-      const entry = this.#writeEnding(work, ending, endedAtMs, !undelivered && !run.options.isSilent)
+      const entry = this.#commit(inBackground, () =>
+        this.#writeEnding(work, ending, endedAtMs, !undelivered && !run.options.isSilent),
+      )
       this.#unwritten.shift()
-      if (!undelivered) this.#announce(work, ending, entry)
+      if (!undelivered) this.#announce(work, ending, entry && { ...entry, isSyncing: inBackground })
     })
     work.markEnded()
     if (!this.#retryTimer) this.#writeEndings()
@@ -122,6 +126,10 @@ export class Ledger {
   close(): void {
     this.#writeEndings()
     clearTimeout(this.#retryTimer)
+  }
+
+  #commit<Result>(inBackground: boolean, write: () => Result): Result {
+    return inBackground ? this.#journal.inBackground(write) : this.#journal.transaction(write)
   }
 
   /** An answer that a full disk refuses is kept in memory until there is room. */
@@ -137,6 +145,7 @@ export class Ledger {
     }
   }
 
+  /** Call it inside a transaction. */
   #writeEnding(
     { run, isInHistory, moments }: Work,
     ending: Ending,
@@ -144,12 +153,10 @@ export class Ledger {
     isDelivered: boolean,
   ): OutboxRef | undefined {
     const { runs, notes, outbox, networks } = this.#journal
-    return this.#journal.transaction(() => {
-      runs.end(run, ending, atMs, moments)
-      networks.saveTokens(run.network)
-      if (isInHistory) notes.removeBefore(run)
-      return isDelivered ? outbox.add(run.network, run.conversation, ending, run.seq) : undefined
-    })
+    runs.end(run, ending, atMs, moments)
+    networks.saveTokens(run.network)
+    if (isInHistory) notes.removeBefore(run)
+    return isDelivered ? outbox.add(run.network, run.conversation, ending, run.seq) : undefined
   }
 
   #announce(work: Work, ending: Ending, entry: OutboxRef | undefined): void {

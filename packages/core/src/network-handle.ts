@@ -42,12 +42,12 @@ export function networkHandle(
     )
   }
 
-  function submit(request: RunRequest): Submission {
+  function submit(request: RunRequest, inBackground: boolean): Submission {
     const known = ledger.find(id, request.id)
     if (known) return { outcome: 'duplicate', run: known }
     const refusal = refusalOfRun(request)
     if (refusal) return { outcome: 'refused', run: ledger.refuse(id, request, refusal) }
-    const work = ledger.accept(id, request)
+    const work = ledger.accept(id, request, { inBackground })
     runner.enqueue(work)
     return { outcome: 'accepted', run: work.run }
   }
@@ -57,9 +57,10 @@ export function networkHandle(
     cursors: journal.cursors(id),
     addSecret: secret => redactor.add(secret),
     admits,
-    submit(request) {
+    synced: () => journal.synced(),
+    submit(request, { inBackground = false } = {}) {
       try {
-        return submit(request)
+        return submit(request, inBackground)
       } catch (error) {
         reporter.fault(`accept a run of ${id}`, error)
         throw error

@@ -82,8 +82,6 @@ export interface RunRequest<Data = unknown> {
   conversation: string
   /** The DSH session of a conversation that has none yet. A stored session of this id is resumed. */
   sessionId: string
-  /** The id was made up for this request, so DSH need not be searched for a stored session of that id. */
-  isSessionNew?: boolean
   /** The title of a new session. */
   title: string
   /** The user message. Remote text in it is the network's to frame. */
@@ -125,15 +123,15 @@ export interface Cursors {
   get(name: string): string | undefined
   set(name: string, value: string): void
   /**
-   * Like `set`, without the wait for the disk: a power cut before the journal's next synced write undoes it.
-   * For a record of what has already happened, whose loss looks like a crash just before it.
+   * Like `set`, or `delete` for `undefined`, without the wait for the disk. A power cut before the journal's next
+   * sync undoes it. For a record of what has already happened, whose loss looks like a crash just before it.
    */
-  jot(name: string, value: string): void
+  jot(name: string, value: string | undefined): void
   delete(name: string): void
   entries(prefix: string): [name: string, value: string][]
 }
 
-/** The core, as one network sees it. Any write but `jot` is on disk when its call returns, and throws if it cannot be. */
+/** The core, as one network sees it. Unless it says otherwise, a write is on disk when its call returns, or throws. */
 export interface Network<Data = unknown, Message = never> {
   /** The outbox moves while the link is `ready`, unless `delivers` says otherwise. */
   setStatus(status: LinkStatus, options?: { delivers?: boolean }): void
@@ -141,7 +139,13 @@ export interface Network<Data = unknown, Message = never> {
   addSecret(secret: string): void
   /** Whether `allowFrom` admits a sender who has these ids. `submit` checks it too, and answers with a refusal. */
   admits(senders: string[]): boolean
-  submit(request: RunRequest<Data>): Submission<Data>
+  /**
+   * With `inBackground` the call does not block on the disk, and a burst shares its syncs. The run still waits for the
+   * disk before it does anything, and so must any acknowledgement: await `synced` first.
+   */
+  submit(request: RunRequest<Data>, options?: { inBackground?: boolean }): Submission<Data>
+  /** Resolves when all that was submitted in the background is on disk. */
+  synced(): Promise<void>
   /** Keeps text for the conversation's next run, and starts none. */
   addContext(note: ContextNote): Failure | undefined
   /** Ends exactly this run and stops the jobs that it began. False if it is unknown or has ended. */

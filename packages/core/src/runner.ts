@@ -12,7 +12,7 @@ import type { Ledger } from './ledger.ts'
 import { Scheduler } from './scheduler.ts'
 import { workingDirectory } from './settings.ts'
 import type { Surroundings } from './surroundings.ts'
-import { pause, Tasks, untilAborted } from './waiting.ts'
+import { Tasks, untilAborted } from './waiting.ts'
 import type { Attachment, Work } from './work.ts'
 
 /** How long a stopped run's turn may take to wind down before its slot is given away regardless. */
@@ -112,10 +112,9 @@ export class Runner {
       const cwd = run.options.cwd ? workingDirectory(run.options.cwd, currentProfile(ctx).home) : terms.cwd
       if (!cwd) throw new Error('its network named no directory for it')
       lease = this.pool.lease(
-        { sessionId: run.sessionId, cwd, provider: terms.provider, model: terms.model, isNew: work.isSessionNew },
+        { sessionId: run.sessionId, cwd, provider: terms.provider, model: terms.model },
         run.title,
       )
-      work.isSessionNew = false
       const agent = await untilAborted(lease.agent, signal)
       signal.throwIfAborted()
       // For every run, since a local person may have raised the session's permission meanwhile.
@@ -135,11 +134,13 @@ export class Runner {
   }
 
   async #untilWoundDown(work: Work, turn: Promise<void>): Promise<void> {
-    const over = new AbortController()
-    const giveUp = (): void => void pause(WIND_DOWN_MS, over.signal).then(() => over.abort())
-    work.signal.addEventListener('abort', giveUp, { once: true })
-    await withAnySignal([over.signal, this.#closing.signal], signal => untilAborted(turn, signal)).catch(() => {})
-    over.abort()
+    const overdue = Promise.withResolvers<void>()
+    let timer: NodeJS.Timeout | undefined
+    const startClock = (): void => void (timer = setTimeout(overdue.resolve, WIND_DOWN_MS))
+    work.signal.addEventListener('abort', startClock, { once: true })
+    await untilAborted(Promise.race([turn, overdue.promise]), this.#closing.signal).catch(() => {})
+    work.signal.removeEventListener('abort', startClock)
+    clearTimeout(timer)
   }
 
   #conversationWith(agent: Agent, work: Work, { terms }: Attachment): Conversation {

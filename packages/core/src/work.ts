@@ -32,8 +32,6 @@ export class Work {
   turn?: { agent: Agent; transcript: Transcript }
   /** The agent's history holds the run's message, and with it the notes that came before. */
   isInHistory = false
-  /** Nothing can have been stored under its session's id yet. Not kept across a restart. */
-  isSessionNew = false
   /** What the agent is waiting to hear from a person. */
   readonly questions = new Set<{ text: string }>()
   readonly moments: Moment[] = []

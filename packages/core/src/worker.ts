@@ -102,6 +102,7 @@ export class Worker {
     this.#closing.abort()
     await Promise.all([this.runner.close(), this.#pruning, driversStopped])
     this.ledger.close()
+    await this.journal.synced().catch(() => {})
     this.journal.close()
     await this.fence.close()
   }
@@ -120,7 +121,7 @@ export class Worker {
 
   #publish({ run }: Work, event: RunEvent): void {
     const { ctx, reporter } = this.#around
-    reporter.contain('announce a run event', () => ctx.emit('workhitch/run-event', run, event))
+    reporter.contain('announce a run event', () => ctx.events.emit('workhitch/run-event', run, event))
     const driver = run.options.isSilent ? undefined : this.#attached.get(run.network)?.attachment.driver
     reporter.contain(`pass a run event to ${run.network}`, () => driver?.onRunEvent?.(run, event))
   }

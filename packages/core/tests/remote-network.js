@@ -54,7 +54,20 @@ async function startDriver(ctx, id, port, network) {
 /** What a test needs to see of DSH, or to do in it as another plugin would. */
 function probes(ctx, network) {
   const localMessage = text => createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } })
+  let flushCount = 0
+  ctx.on('session/flush', () => {
+    flushCount++
+  })
+  const lookUp = async path => {
+    const target = await ctx.get('fs').resolve(path)
+    return { ...target, ...(await ctx.get('fs').stat(target)) }
+  }
   return {
+    flushCount: () => flushCount,
+    lookUp(paths, sessionId) {
+      const all = () => Promise.all(paths.map(path => lookUp(path).catch(error => ({ error: error.message }))))
+      return sessionId ? ctx.agents.withInitiator(ctx.agents.get(sessionId), all) : all()
+    },
     operator: (method, ...args) => ctx.workhitch.operator[method](...args),
     cursor: (method, ...args) => network.cursors[method](...args),
     attach: (run, name, text) => network.saveAttachment(run, name, Buffer.from(text)),

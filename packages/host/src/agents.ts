@@ -11,8 +11,6 @@ export interface AgentRequest {
   cwd: string
   provider?: string
   model?: string
-  /** The caller knows that no session of this id is stored. Looking would search every project's folder. */
-  isNew?: boolean
 }
 
 export interface OpenedAgent {
@@ -39,13 +37,11 @@ export async function openAgent(ctx: Context, request: AgentRequest): Promise<Op
 }
 
 async function resumeOrCreate(ctx: Context, id: SessionId, request: AgentRequest): Promise<OpenedAgent> {
-  const stored = request.isNew
-    ? undefined
-    : await readStoredSession(ctx, id).catch((cause: unknown) => {
-        throw new Error(`the log of DSH session ${id} cannot be read; restore it, or move it away to start afresh`, {
-          cause,
-        })
-      })
+  const stored = await readStoredSession(ctx, id).catch((cause: unknown) => {
+    throw new Error(`the log of DSH session ${id} cannot be read; restore it, or move it away to start afresh`, {
+      cause,
+    })
+  })
   const presets = optionalService(ctx, 'agentPresets')
   const preset = (await presets?.resolve(stored && recordedPreset(stored)))?.id
   const selection = (stored && recordedModel(stored)) ?? requestedModel(ctx, request)

@@ -1,5 +1,4 @@
 // The seams through which an agent reaches the machine: the sandbox, the subprocess runtime and the file system.
-// DSH has no events for them, so their classes are wrapped, which also covers a preset's own instance.
 import { createHash } from 'node:crypto'
 import { mkdirSync, readdirSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
@@ -9,6 +8,7 @@ import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { SessionId } from '@deepseek-ai/dsh-session'
 import { currentProfile, launchVariable } from './launch.ts'
 import { optionalService, requiredService, type SandboxPolicy } from './services.ts'
+import { call, type Restore, wrapService } from './wrap-service.ts'
 
 export type { SandboxPolicy }
 
@@ -32,11 +32,12 @@ export interface WriteOutcome {
   version: string
 }
 
-/** The methods of `ctx.fs` that touch a file's content. */
+/** The methods of `ctx.fs` that find a file or touch its content. */
 export interface FileSystem {
   /** Undefined for a backend that lets an agent write anywhere. */
   readonly sandboxMode?: string
-  stat(target: FileTarget): Promise<{ version: string; type: string } | undefined>
+  resolve(path: string, ...rest: unknown[]): Promise<FileTarget>
+  stat(target: FileTarget, ...rest: unknown[]): Promise<{ version: string; type: string } | undefined>
   readText(target: FileTarget, ...rest: unknown[]): Promise<string>
   streamText(target: FileTarget, ...rest: unknown[]): Promise<AsyncIterable<string>>
   readBytes(target: FileTarget, ...rest: unknown[]): Promise<Uint8Array>
@@ -53,11 +54,17 @@ interface SpawnSpec extends Confined {
   env?: EnvironmentChanges
 }
 
-type Method = (this: object, ...args: never[]) => unknown
-type Methods = Record<string, Method>
-type Restore = () => void
-
-const FILE_METHODS = ['readText', 'streamText', 'readBytes', 'listDir', 'writeText', 'editText'] as const
+const FILE_METHODS = [
+  'readText',
+  'streamText',
+  'readBytes',
+  'listDir',
+  'writeText',
+  'editText',
+  'resolve',
+  'stat',
+] as const
+type FileMethod = (typeof FILE_METHODS)[number]
 
 /** Applies the rules to every program started for an agent that has some. Returns the undoing. */
 export function interceptPrograms(ctx: Context, rulesOf: (agent: Agent) => ProgramRules | undefined): Restore {
@@ -100,17 +107,16 @@ export function interceptPrograms(ctx: Context, rulesOf: (agent: Agent) => Progr
 /** Sends an agent's file operations through a stand-in for the file system, if it has one. Returns the undoing. */
 export function interceptFiles(
   ctx: Context,
-  standInFor: (agent: Agent, usual: FileSystem) => Pick<FileSystem, (typeof FILE_METHODS)[number]> | undefined,
+  standInFor: (agent: Agent, usual: FileSystem) => Pick<FileSystem, FileMethod> | undefined,
 ): Restore {
   const { agents } = ctx
   return wrapService(ctx, 'fs', FILE_METHODS, (original, self, name, args) => {
     const agent = agents.currentInitiator()
-    const usual = (): FileSystem =>
-      Object.assign(
-        { sandboxMode: (self as FileSystem).sandboxMode, stat: (self as FileSystem).stat.bind(self) },
-        ...FILE_METHODS.map(method => ({ [method]: original[method]?.bind(self) })),
-      ) as FileSystem
-    const standIn = agent && standInFor(agent, usual())
+    // A proxy, since most calls need none of its members, or one.
+    const usual = new Proxy({} as FileSystem, {
+      get: (_, member: FileMethod) => original[member]?.bind(self) ?? (self as FileSystem)[member],
+    })
+    const standIn = agent && standInFor(agent, usual)
     return standIn ? call(standIn[name], standIn, args) : call(original[name], self, args)
   })
 }
@@ -162,39 +168,4 @@ function spillingInto(runtime: object, spillDir: string | undefined): object {
 function withoutUnset(spec: Required<SpawnSpec>): SpawnSpec {
   const unset = Object.keys(spec.env).flatMap(name => (spec.env[name] === undefined ? ['-u', name] : []))
   return process.platform === 'win32' ? spec : { ...spec, argv: ['/usr/bin/env', ...unset, ...spec.argv] }
-}
-
-function call(method: Method | undefined, self: object, args: unknown[]): unknown {
-  return Reflect.apply(method as Method, self, args)
-}
-
-/** Wraps the class that defines the first of the methods, for the present provider of a service and any later one. */
-function wrapService<Name extends string>(
-  ctx: Context,
-  service: string,
-  names: readonly [Name, ...Name[]],
-  around: (original: Partial<Record<Name, Method>>, self: object, name: Name, args: unknown[]) => unknown,
-): Restore {
-  const originals = new Map<Methods, Partial<Record<Name, Method>>>()
-  const wrap = (instance: unknown): void => {
-    let owner = instance as Methods | null | undefined
-    while (owner && !Object.hasOwn(owner, names[0])) owner = Object.getPrototypeOf(owner) as Methods | null
-    if (!owner || originals.has(owner)) return
-    const original: Partial<Record<Name, Method>> = {}
-    originals.set(owner, original)
-    for (const name of names) {
-      original[name] = owner[name]
-      owner[name] = function (...args) {
-        return around(original, this, name, args)
-      }
-    }
-  }
-  wrap(ctx.get(service))
-  const wrapIfOurs = (name: string, instance: unknown): void => (name === service ? wrap(instance) : undefined)
-  // Global, to hear of a provider inside an isolated preset too.
-  const stopListening = ctx.on('internal/service', wrapIfOurs, { global: true })
-  return () => {
-    stopListening()
-    for (const [owner, original] of originals) Object.assign(owner, original)
-  }
 }

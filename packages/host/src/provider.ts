@@ -46,7 +46,7 @@ function adapterConfig(ctx: Context, adapter: string): AdapterConfig | undefined
     | { fiber?: { config?: AdapterConfig } }
     | undefined
   // On rc.8 the settings file overrides the row.
-  const settings = ctx.get('settings') as { get?(section: string): AdapterConfig | undefined } | undefined
+  const settings = ctx.reflect.get('settings') as { get?(section: string): AdapterConfig | undefined } | undefined
   return settings?.get?.(adapter) ?? row?.fiber?.config
 }
 

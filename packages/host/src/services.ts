@@ -86,7 +86,8 @@ interface Services {
 
 /** Naming a service in `inject` would stop the boot of a profile that lacks it. */
 export function optionalService<Name extends keyof Services>(ctx: Context, name: Name): Services[Name] | undefined {
-  return ctx.get(name as string) as Services[Name] | undefined
+  // `ctx.get` is the same call, but Cordis captures a stack trace for each use of such a shorthand.
+  return ctx.reflect.get(name as string) as Services[Name] | undefined
 }
 
 export function requiredService<Name extends keyof Services>(ctx: Context, name: Name): Services[Name] {

@@ -7,7 +7,7 @@ function hostWith(rows) {
     agentDefaultModel: { currentSelection: () => ({ provider: 'deepseek-official' }) },
     loader: { entries: () => rows },
   }
-  return { get: name => services[name] }
+  return { reflect: { get: name => services[name] } }
 }
 
 it("reads the provider's account from its row", () => {

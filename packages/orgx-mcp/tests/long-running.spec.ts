@@ -47,7 +47,7 @@ it('connects when the token is replaced, and stays within 20 requests an idle ho
   await until('three checks', () => methodsSince(before).filter(method => method === 'ping').length >= 3)
   const all = methodsSince(before)
   expect(new Set(all.slice(all.indexOf('ping')))).toEqual(new Set(['ping']))
-  const { checkIntervalMs } = resolveSettings({ get() {} }, 'orgx-mcp', { url: server.mcpUrl })
+  const { checkIntervalMs } = resolveSettings({ reflect: { get() {} } }, 'orgx-mcp', { url: server.mcpUrl })
   expect(opening.length + 3_600_000 / checkIntervalMs).toBeLessThanOrEqual(20)
 })
 

@@ -3,7 +3,7 @@ import { OrgxMcpServer } from '@workhitch/dsh-testkit'
 import { expect, it } from 'vitest'
 import { signIn } from '../src/index.ts'
 
-const ctx = { get() {} }
+const ctx = { reflect: { get() {} } }
 
 it('turns away a callback with another state, and reports that the person declined', async () => {
   await using server = await OrgxMcpServer.start()

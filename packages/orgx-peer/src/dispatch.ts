@@ -52,7 +52,8 @@ export function receive(network: OrgxNetwork, root: string, text: string): objec
   if (network.sessionOf(conversation)) return undefined
   const work = workOf(frame, root)
   try {
-    network.submit({ id: frame.run_id, conversation, sessionId: `orgx-${randomUUID()}`, isSessionNew: true, ...work })
+    const request = { id: frame.run_id, conversation, sessionId: `orgx-${randomUUID()}`, ...work }
+    network.submit(request, { inBackground: true })
     return undefined
   } catch {
     return failedFrame({ id: frame.run_id }, NOT_STORED, { recoverable: true })

@@ -73,8 +73,10 @@ export function startDriver(ctx: Context, id: string, given: Config, network: Or
   ]
 
   return {
-    // While the run was queued, an earlier one may have put a link in its directory's place.
     async prepare({ data: { directory = '' } }) {
+      // `task.started` is the acknowledgement.
+      await network.synced()
+      // While the run was queued, an earlier one may have put a link in its directory's place.
       if (directoryWithin(workspaceRoot, directory) !== directory) throw new Error(OUTSIDE_ROOT)
     },
     onResumed: () => connection.evidenceChanged(),

@@ -69,7 +69,7 @@ export class Reports {
       this.#network.cursors.jot(told, 'yes')
     }
     const { refusal } = await postReceipt().finally(() => this.#connection.socket?.send(completion))
-    this.#network.cursors.delete(told)
+    this.#network.cursors.jot(told, undefined)
     this.#firstResponses.delete(run.id)
     return refusal ? { setAside: `the gateway refuses the receipt of run ${run.id}: ${refusal}` } : undefined
   }

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { createReadStream, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { BcnServer, calls, hold, runs, says, until, uses } from '@workhitch/dsh-testkit'
+import { BcnServer, calls, hold, runs, says, SLOW_SYNC_MS, troubleDisk, until, uses } from '@workhitch/dsh-testkit'
 import { describe, expect, it } from 'vitest'
 import { useWorld } from './world.ts'
 
@@ -13,6 +13,17 @@ const world = useWorld({
 })
 
 describe('a dispatch', () => {
+  it('is reported as started only when it is on disk', async () => {
+    using _slow = troubleDisk(world.dsh, 'slow')
+    const sentAtMs = performance.now()
+    const { run } = world.dispatch([says('Done.')])
+
+    await run.event('task.started')
+
+    expect(performance.now() - sentAtMs).toBeGreaterThanOrEqual(SLOW_SYNC_MS)
+    await run.event('task.completed')
+  })
+
   it('reports its start, its steps, its answer and its real usage, and then completes', async () => {
     const directory = world.repo('billing')
     const { job, run } = world.dispatch(

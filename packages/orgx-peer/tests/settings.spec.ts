@@ -16,7 +16,7 @@ const COMPLETE = {
 
 function settingsWith(changes, row = {}) {
   const variables = { ...COMPLETE, ...changes }
-  const ctx = { get: () => ({ getFrom: name => variables[name] && { value: variables[name] } }) }
+  const ctx = { reflect: { get: () => ({ getFrom: name => variables[name] && { value: variables[name] } }) } }
   return resolveSettings(ctx, 'orgx-peer', givenValues(ctx, row))
 }
 

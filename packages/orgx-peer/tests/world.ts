@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { Dsh, OrgxGateway, OrgxMcpServer } from '@workhitch/dsh-testkit'
+import { DISK_PLUGIN, Dsh, OrgxGateway, OrgxMcpServer } from '@workhitch/dsh-testkit'
 import { afterAll, afterEach, beforeAll, expect } from 'vitest'
 
 const QUICK = { id: 'orgx-peer', config: { presenceIntervalMs: 1000 } }
@@ -23,7 +23,9 @@ export function useWorld({ rows = [QUICK], profile, prepare } = {}) {
   beforeAll(async () => {
     const gateway = (world.gateway = resources.use(await OrgxGateway.start()))
     const mcp = (world.mcp = resources.use(await OrgxMcpServer.start()))
-    const dsh = (world.dsh = resources.use(await Dsh.create({ packages: ['bundle'], profile, rows })))
+    const dsh = (world.dsh = resources.use(
+      await Dsh.create({ packages: ['bundle'], profile, rows, plugins: { disk: DISK_PLUGIN } }),
+    ))
     mkdirSync((world.root = join(dsh.home.root, 'root')))
     await dsh.start({
       env: { ...gateway.env(), ...mcp.env(), ORGX_WORKSPACE_ROOT: world.root, ...(await prepare?.(world, resources)) },

@@ -22,7 +22,7 @@ export function receive(rowId: string, network: VkNetwork, asking: Asking, updat
   if (isStop || question) network.cursors.set(lastWithoutRun, String(number))
   if (isStop) return stop(network, conversation)
   if (question) return void asking.channel.answer(question.id, { kind: 'text', text })
-  network.submit({
+  const request = {
     id,
     conversation,
     sessionId: `${rowId}-${group_id}-${conversation}`,
@@ -30,7 +30,9 @@ export function receive(rowId: string, network: VkNetwork, asking: Asking, updat
     text: promptOf({ ...object.message, text }),
     senders: [String(from_id)],
     data: null,
-  })
+  }
+  // VK needs no acknowledgement, and the place in its stream is stored after this.
+  network.submit(request, { inBackground: true })
 }
 
 function stop(network: VkNetwork, conversation: string): void {

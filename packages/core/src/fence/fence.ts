@@ -55,6 +55,7 @@ export class Fence {
   readonly #mechanisms = new Map<string, Mechanism | undefined>()
   /** Remembered for each agent, so that a subagent stays fenced when the one that started it is gone. */
   readonly #yards = new WeakMap<Agent, Yard>()
+  readonly #policies = new WeakMap<Agent, { seq: number; policy: SandboxPolicy }>()
   readonly #withTempFolder = new Set<Yard>()
   readonly #inspector = new InspectorBlock()
   readonly #tasks: Tasks
@@ -126,8 +127,17 @@ export class Fence {
   /** Nothing for a local agent, or for one whose network's row grants full access. */
   #fenced(agent: Agent): { yard: Yard; policy: SandboxPolicy } | undefined {
     const yard = this.#yardOf(agent)
-    const policy = yard && sandboxPolicyOf(this.#around.ctx, agent)
+    const policy = yard && this.#policyOf(agent)
     return policy && policy.mode !== 'danger-full-access' ? { yard, policy } : undefined
+  }
+
+  /** DSH works it out from the session's whole log, so it holds until the log grows. */
+  #policyOf(agent: Agent): SandboxPolicy {
+    const { seq } = agent.session
+    const known = this.#policies.get(agent)
+    const policy = known?.seq === seq ? known.policy : sandboxPolicyOf(this.#around.ctx, agent)
+    this.#policies.set(agent, { seq, policy })
+    return policy
   }
 
   #refusal(agent: Agent, tool: string): string | undefined {

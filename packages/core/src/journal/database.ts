@@ -2,6 +2,7 @@
 import { closeSync, openSync } from 'node:fs'
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite'
 import { Problem } from '../problem.ts'
+import { LogSync } from './log-sync.ts'
 
 /** Step n takes a journal from `user_version` n to n + 1. A released step never changes. */
 const MIGRATIONS = [
@@ -50,10 +51,12 @@ const MIGRATIONS = [
 export class Database {
   readonly #path: string
   readonly #sqlite: DatabaseSync
+  readonly #log: LogSync
   readonly #statements = new Map<string, StatementSync>()
 
   constructor(path: string, { readOnly = false } = {}) {
     this.#path = path
+    this.#log = new LogSync(path)
     // SQLite gives its side files the mode of this one.
     if (!readOnly) closeSync(openSync(path, 'a', 0o600))
     this.#sqlite = new DatabaseSync(path, { readOnly, timeout: 2000 })
@@ -114,7 +117,19 @@ export class Database {
     }
   }
 
+  /** Commits like `unsynced`, and has the disk catch up at once. Await `synced` before acting on the write. */
+  inBackground<Result>(write: () => Result): Result {
+    const result = this.unsynced(write)
+    this.#log.begin()
+    return result
+  }
+
+  synced(): Promise<void> {
+    return this.#log.synced().catch((cause: unknown) => Promise.reject(this.#unusable(cause)))
+  }
+
   close(): void {
+    this.#log.close()
     this.#sqlite.close()
   }
 

@@ -24,6 +24,9 @@ export interface Journal {
   networks: NetworkStore
   cursors(network: string): Cursors
   transaction<Result>(write: () => Result): Result
+  /** A transaction that does not block on the disk. Await `synced` before acting on it. */
+  inBackground<Result>(write: () => Result): Result
+  synced(): Promise<void>
   close(): void
 }
 
@@ -50,6 +53,8 @@ function lockAndOpen(folder: string): Journal {
       networks: new NetworkStore(database),
       cursors: network => cursorsOf(database, network),
       transaction: write => database.transaction(write),
+      inBackground: write => database.inBackground(write),
+      synced: () => database.synced(),
       close() {
         try {
           database.close()

@@ -8,6 +8,8 @@ export interface OutboxRef {
   id: number
   network: string
   conversation: string
+  /** It was written in the background, and may not be on disk yet. */
+  isSyncing?: boolean
 }
 
 export interface OutboxEntry {

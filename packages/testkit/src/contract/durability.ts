@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
+import { SLOW_SYNC_MS, troubleDisk } from '../dsh/disk.ts'
 import { runs, says } from '../model/steps.ts'
 import { type Case, completed, failed, ONE_SLOT } from './cases.ts'
 
@@ -18,6 +19,20 @@ export function acceptedMeansStored(it: Case): void {
     await world.start()
 
     expect(await accepted.ended()).toEqual(completed('Stored in time.'))
+  })
+
+  it('waits for a slow disk before it calls the model, and before it sends the ending', ONE_SLOT, async world => {
+    using _slow = troubleDisk(world.dsh, 'slow')
+    const gate = world.hold()
+    const sentAtMs = performance.now()
+    const job = await world.assign([gate, says('Worth the wait.')])
+    await gate.reached()
+    const requestedAtMs = performance.now()
+    gate.release()
+
+    expect(await job.ended()).toEqual(completed('Worth the wait.'))
+    expect(performance.now() - requestedAtMs).toBeGreaterThanOrEqual(SLOW_SYNC_MS)
+    expect(requestedAtMs - sentAtMs).toBeGreaterThanOrEqual(SLOW_SYNC_MS)
   })
 }
 

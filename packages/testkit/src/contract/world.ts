@@ -1,5 +1,6 @@
 // A worker on real DSH together with its network's stand-in: what each case of the contract acts on.
 import { isDeepStrictEqual } from 'node:util'
+import { DISK_PLUGIN } from '../dsh/disk.ts'
 import { Dsh } from '../dsh/dsh.ts'
 import type { PatchEntry } from '../dsh/home.ts'
 import type { Script } from '../model/scripted-model.ts'
@@ -54,7 +55,7 @@ export class World implements AsyncDisposable {
     const { packages, profile } = network
     // The host's loosest default, which no remote run may inherit.
     const env = { DSH_PERMISSION_MODE: 'danger-full-access', ...CANARY_ENVIRONMENT, ...far.env }
-    const plugins = { [NEIGHBOUR.id]: NEIGHBOUR_PLUGIN }
+    const plugins = { [NEIGHBOUR.id]: NEIGHBOUR_PLUGIN, 'testkit-disk': DISK_PLUGIN }
     const world = new World(
       network,
       far,

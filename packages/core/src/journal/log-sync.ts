@@ -1,0 +1,46 @@
+// Syncs SQLite's write-ahead log off the main thread. All commits made during one sync share the next.
+// SQLite keeps its locks on its other files, so closing this second descriptor releases none.
+import { closeSync, fdatasync, openSync } from 'node:fs'
+import { promisify } from 'node:util'
+
+export class LogSync {
+  readonly #path: string
+  #file?: number
+  /** True at first, as a killed process may have left commits behind that never reached the disk. */
+  #isBehind = true
+  #running?: Promise<void>
+
+  constructor(databasePath: string) {
+    this.#path = `${databasePath}-wal`
+  }
+
+  /** Call it after a commit that did not wait for the disk. A failure shows to whoever awaits `synced`. */
+  begin(): void {
+    this.#isBehind = true
+    this.synced().catch(() => {})
+  }
+
+  /** Resolves once every commit that was followed by `begin` is on disk. */
+  async synced(): Promise<void> {
+    // The sync under way may have begun before the latest commit.
+    if (this.#running && this.#isBehind) await this.#running
+    if (this.#isBehind) this.#running ??= this.#sync().finally(() => (this.#running = undefined))
+    await this.#running
+  }
+
+  /** Await `synced` first. */
+  close(): void {
+    if (this.#file !== undefined) closeSync(this.#file)
+    this.#file = undefined
+  }
+
+  async #sync(): Promise<void> {
+    this.#isBehind = false
+    try {
+      await promisify(fdatasync)((this.#file ??= openSync(this.#path, 'r+')))
+    } catch (error) {
+      this.#isBehind = true
+      throw error
+    }
+  }
+}
