@@ -1,7 +1,7 @@
 // The `workhitch` command. It knows no network: the package that carries it hands in the guides.
 // What a command needs beyond its flags is imported when it runs, so that `status` starts quickly.
 import type { Guide } from '@workhitch/dsh-core'
-import { describeError } from '@workhitch/dsh-link'
+import { describeError, sentence } from '@workhitch/dsh-link'
 import { Command, CommanderError, Option } from 'commander'
 import { findWorker, Problem } from './core.ts'
 import { hasFailure } from './doctor/finding.ts'
@@ -13,7 +13,7 @@ import { addOperatingCommands, wholeNumber } from './operate/commands.ts'
 import { chooseProfile, DEFAULT_PROFILE, type Profile } from './profile.ts'
 import { type Manager, printService } from './service.ts'
 import { addSetupCommand, APP_ARGUMENTS } from './setup/command.ts'
-import { learnSecrets, plain, printJson, say, sentence, step } from './terminal.ts'
+import { learnSecrets, plain, printJson, say, step } from './terminal.ts'
 
 /** `bin` is the path of the script that calls this. */
 export async function main(bin: string, guides: Guide[]): Promise<void> {

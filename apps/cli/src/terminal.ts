@@ -41,10 +41,6 @@ export function printTable(rows: (string | number)[][]): void {
   for (const row of cells) print(row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '))
 }
 
-export function sentence(text: string): string {
-  return text.replace(/^[a-z](?=[a-z]*\s)/, letter => letter.toUpperCase()).replace(/(?<![.?])$/, '.')
-}
-
 /** Announces a step, and goes on giving signs of life while it lasts. */
 export async function step<Result>(doing: string, work: () => Promise<Result>): Promise<Result> {
   say(`${doing} …`)

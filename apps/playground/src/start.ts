@@ -37,7 +37,8 @@ async function runWorker(): Promise<void> {
   const profileDir = join(home, 'profiles', PROFILE)
   linkIntoProfile(profileDir, ['bundle', ...wanted.flatMap(scenario => scenario.cherryPicked ?? [])].map(localPackage))
   process.chdir(startDirectory(REPOSITORY_ROOT))
-  console.error(`Starting DSH in ${process.cwd()} with the profile ${profileDir}`)
+  const workspace = variable('WORKHITCH_CWD') ?? process.cwd()
+  console.error(`Starting DSH with the profile ${profileDir}. The default working directory is ${workspace}`)
   if (!isSet('DEEPSEEK_API_KEY')) await useScriptedModel()
   await becomePinnedDsh(REPOSITORY_ROOT, ['--profile', PROFILE, ...process.argv.slice(2)])
 }

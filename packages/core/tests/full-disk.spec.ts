@@ -32,6 +32,18 @@ it('refuses new work with the cause, runs none of it, and takes it once there is
   expect(job.starts).toBe(1)
 })
 
+it('is not healthy while nothing can be stored, and is again as soon as there is room', async () => {
+  const { alpha } = world
+  {
+    using _full = fillDisk()
+    await expect(alpha.submit('Hello')).rejects.toThrow(/journal/)
+    const { isHealthy, networks } = await alpha.call('operator', 'status')
+    expect(isHealthy).toBe(false)
+    expect(networks[0].link).toMatchObject({ state: 'failed', remedy: expect.stringContaining(REMEDY) })
+  }
+  expect((await alpha.call('operator', 'status')).isHealthy).toBe(true)
+})
+
 it('keeps an answer until it can be stored, and starts no run that it cannot record', async () => {
   const { alpha, dsh, model } = world
   const gate = hold()

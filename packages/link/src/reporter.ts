@@ -1,6 +1,7 @@
 // What the operator reads on stderr. DSH's own logger prints nothing unless someone adds a sink.
 import { describeError } from './describe-error.ts'
 import type { Redactor } from './redactor.ts'
+import { sentence } from './sentence.ts'
 import type { LinkStatus } from './status.ts'
 
 const MAX_LINE_LENGTH = 1000
@@ -29,14 +30,15 @@ export class Reporter {
     const before = this.#links.get(network) ?? { state: 'off', cause: undefined, sinceMs: Date.now() }
     this.#links.set(network, { ...status, sinceMs: before.state === status.state ? before.sinceMs : Date.now() })
     if (before.state === status.state && before.cause === status.cause) return
-    const sentences = [status.cause, status.remedy].flatMap(part => (part ? `${part.replace(/\.$/, '')}.` : []))
-    this.line(`${network} is ${status.state}${sentences.length > 0 ? `: ${sentences.join(' ')}` : ''}`)
+    const headline = `${network} is ${status.state}`
+    this.line(status.cause ? withRemedy(`${headline}: ${status.cause}`, status.remedy ?? '') : headline)
     this.contain('announce a link state', () => this.#onLink?.(network, status))
   }
 
   fault(doing: string, error: unknown): void {
     const { remedy } = Object(error) as { remedy?: unknown }
-    this.line(`could not ${doing}: ${describeError(error)}${typeof remedy === 'string' ? `. ${remedy}.` : ''}`)
+    const trouble = `could not ${doing}: ${describeError(error)}`
+    this.line(typeof remedy === 'string' ? withRemedy(trouble, remedy) : trouble)
   }
 
   /** Runs other plugins' code, whose throw must not reach DSH. */
@@ -56,4 +58,8 @@ export class Reporter {
     const shown = masked.length > MAX_LINE_LENGTH ? `${masked.slice(0, half)} … ${masked.slice(-half)}` : masked
     console.error('workhitch: %s', shown)
   }
+}
+
+function withRemedy(trouble: string, remedy: string): string {
+  return `${trouble.replace(/\.$/, '')}.${remedy && ` ${sentence(remedy)}`}`
 }

@@ -1,6 +1,7 @@
 // The status model as text.
 import type { NetworkSummary, OutboxSummary, RunDetail, RunSummary, Status } from '@workhitch/dsh-core'
-import { duration, print, printTable, sentence } from '../terminal.ts'
+import { sentence } from '@workhitch/dsh-link'
+import { duration, print, printTable } from '../terminal.ts'
 
 const OPEN_RUNS_SHOWN = 20
 

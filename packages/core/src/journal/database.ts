@@ -48,11 +48,15 @@ const MIGRATIONS = [
    ) STRICT, WITHOUT ROWID;`,
 ]
 
+/** SQLite's codes for an I/O error and a full disk. */
+const DISK_ERRORS = new Set([10, 13])
+
 export class Database {
   readonly #path: string
   readonly #sqlite: DatabaseSync
   readonly #log: LogSync
   readonly #statements = new Map<string, StatementSync>()
+  #isDiskSuspect = false
 
   constructor(path: string, { readOnly = false } = {}) {
     this.#path = path
@@ -128,6 +132,18 @@ export class Database {
     return this.#log.synced().catch((cause: unknown) => Promise.reject(this.#unusable(cause)))
   }
 
+  /** Why nothing can be stored at present. Once the disk has failed, each call tries a write, until one succeeds. */
+  diskTrouble(): Problem | undefined {
+    if (!this.#isDiskSuspect) return undefined
+    try {
+      this.run(`PRAGMA user_version = ${MIGRATIONS.length}`)
+      this.#isDiskSuspect = false
+      return undefined
+    } catch (error) {
+      return error as Problem
+    }
+  }
+
   close(): void {
     this.#log.close()
     this.#sqlite.close()
@@ -168,6 +184,7 @@ export class Database {
     try {
       return call()
     } catch (cause) {
+      this.#isDiskSuspect ||= DISK_ERRORS.has(((cause as { errcode?: number }).errcode ?? 0) & 0xff)
       throw this.#unusable(cause)
     }
   }

@@ -27,6 +27,7 @@ export interface Journal {
   /** A transaction that does not block on the disk. Await `synced` before acting on it. */
   inBackground<Result>(write: () => Result): Result
   synced(): Promise<void>
+  diskTrouble(): Problem | undefined
   close(): void
 }
 
@@ -55,6 +56,7 @@ function lockAndOpen(folder: string): Journal {
       transaction: write => database.transaction(write),
       inBackground: write => database.inBackground(write),
       synced: () => database.synced(),
+      diskTrouble: () => database.diskTrouble(),
       close() {
         try {
           database.close()

@@ -5,6 +5,7 @@ import { Database } from '../journal/database.ts'
 import { History } from '../journal/history.ts'
 import { JOURNAL_FILE, type Journal } from '../journal/journal.ts'
 import { NetworkStore } from '../journal/networks.ts'
+import { explain, type Problem } from '../problem.ts'
 import type { Work } from '../work.ts'
 import type { Moment, NetworkSummary, Reports, RunDetail, RunSummary, Status } from './model.ts'
 
@@ -12,6 +13,7 @@ const MAX_OPEN_RUNS_SHOWN = 100
 
 export interface Sources extends Pick<Status, 'profile' | 'state' | 'process' | 'fence'> {
   journal?: Pick<Journal, 'history' | 'networks'>
+  diskTrouble?: Problem
   links: ReadonlyMap<string, NetworkSummary['link']>
   plainLinks?: ReadonlySet<string>
   openWork: Work[]
@@ -43,7 +45,8 @@ export function openStoppedReports(profile: string, folder: string): Reports & D
   }
 }
 
-function statusOf({ profile, state, process, fence, journal, links, plainLinks, openWork }: Sources): Status {
+function statusOf(sources: Sources): Status {
+  const { profile, state, process, fence, journal, links, plainLinks, openWork } = sources
   const counts = journal?.history.counts() ?? []
   const ids = new Set([...links.keys(), ...(journal?.networks.ids() ?? []), ...counts.map(row => row.network)])
   const networks = Array.from(ids, (id): NetworkSummary => {
@@ -51,7 +54,7 @@ function statusOf({ profile, state, process, fence, journal, links, plainLinks, 
     const waiting = openWork.filter(work => work.network === id && work.run.state === 'waiting').length
     return {
       id,
-      link: links.get(id) ?? { state: 'off' },
+      link: linkOf(id, sources),
       takesWork: !plainLinks?.has(id),
       isPaused: journal?.networks.isPaused(id) ?? false,
       runs: { queued: count('queued'), running: count('running') - waiting, waiting },
@@ -63,6 +66,13 @@ function statusOf({ profile, state, process, fence, journal, links, plainLinks, 
   const isHealthy = isUp && networks.every(({ link }) => link.state === 'ready' || link.state === 'off')
   const openRuns = (journal?.history.openRuns(MAX_OPEN_RUNS_SHOWN) ?? []).map(run => refreshed(run, openWork))
   return { profile, state, process, isHealthy, fence, networks, openRuns }
+}
+
+/** A network that is connected can still take no work while the journal cannot be written. */
+function linkOf(id: string, { links, plainLinks, diskTrouble }: Sources): NetworkSummary['link'] {
+  const link = links.get(id) ?? { state: 'off' }
+  const isStalled = diskTrouble && link.state === 'ready' && !plainLinks?.has(id)
+  return isStalled ? { state: 'failed', ...explain(diskTrouble, diskTrouble.remedy) } : link
 }
 
 function refreshed(run: RunSummary, openWork: Work[]): RunSummary {
