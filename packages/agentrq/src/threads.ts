@@ -146,24 +146,32 @@ export class Threads {
 
   async #hear(thread: Thread, unheard: ThreadMessage[], { asContext }: { asContext: boolean }): Promise<void> {
     const { network, records, briefing } = this.#parts
-    let isTakenUp = false
-    for (const message of unheard) {
-      const runId = `${thread.id}:${message.id}`
-      const cursor = message.index + 1
-      if (this.#parts.isPartOfQuestion(thread.id, message)) records.update(thread.id, { cursor })
-      else if (isFromAgent(message)) continue
-      else if (network.findRun(runId)) isTakenUp ||= this.hasOpenRun(thread.id)
-      else if (asContext) {
-        const text = framed('agentrq_message', message.text)
-        network.addContext({ id: runId, conversation: thread.id, text, senders: [message.sender] })
-      } else {
-        network.submit(await briefing.request(thread, { runId, cursor, messages: [message] }), IN_BACKGROUND)
-        isTakenUp = true
-      }
+    let claim: Promise<unknown> | undefined
+    // At once, since a person may finish the task during a download. The run starts meanwhile.
+    const takeUp = (): void => {
+      const { status = '' } = records.get(thread.id) ?? {}
+      if (status !== 'ongoing' && !isFinished(status)) (claim ??= this.setStatus(thread.id, 'ongoing')).catch(() => {})
     }
-    // The run starts meanwhile. Its writes wait for this, since they need the task's turn.
-    const { status = '' } = records.get(thread.id) ?? {}
-    if (isTakenUp && status !== 'ongoing' && !isFinished(status)) await this.setStatus(thread.id, 'ongoing')
+    try {
+      for (const message of unheard) {
+        const runId = `${thread.id}:${message.id}`
+        const cursor = message.index + 1
+        if (this.#parts.isPartOfQuestion(thread.id, message)) records.update(thread.id, { cursor })
+        else if (isFromAgent(message)) continue
+        else if (network.findRun(runId)) {
+          if (this.hasOpenRun(thread.id)) takeUp()
+        } else if (asContext) {
+          const text = framed('agentrq_message', message.text)
+          network.addContext({ id: runId, conversation: thread.id, text, senders: [message.sender] })
+        } else {
+          takeUp()
+          network.submit(await briefing.request(thread, { runId, cursor, messages: [message] }), IN_BACKGROUND)
+        }
+      }
+    } finally {
+      // The run's own writes come after it, as they need the task's turn.
+      await claim
+    }
     records.jot(thread.id, { cursor: thread.total })
   }
 

@@ -57,6 +57,22 @@ it('hands a reply to the running turn at its next step, with its file', async ()
   expect(gate.requests[0].abandoned).toBe(false)
 })
 
+it('leaves a task rejected that the person rejects while the files of a reply are fetched', async () => {
+  const task = create(dsh.model.script(says('Send the files.')))
+  await reaches(task, 'blocked')
+  const files = ['a', 'b', 'c', 'd', 'e'].map(name => file(name, 'x'))
+  workspace.respond(task, 'text', dsh.model.script(hold()).prompt, files)
+  for (const attachment of task.messages.at(-1).attachments) {
+    const rejectOnceTakenUp = () => void (task.status === 'ongoing' && workspace.respond(task, 'reject'))
+    Object.defineProperty(attachment, 'data', { get: () => (rejectOnceTakenUp(), 'eA==') })
+  }
+
+  await reaches(task, 'rejected')
+  await reaches(create(dsh.model.script(says('Another.'))), 'blocked')
+
+  expect(await reaches(task, 'rejected')).toEqual(['Send the files.'])
+})
+
 it('runs a task without a file whose download breaks every time', async () => {
   const job = dsh.model.script(says('Without it.'))
   const task = workspace.store({ title: 'A task', body: job.prompt, attachments: [file('huge.bin', 'x')] })
