@@ -2,12 +2,13 @@
 import { createHash } from 'node:crypto'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { BcnReply } from '@workhitch/dsh-bcn-transport'
+import type { Submission } from '@workhitch/dsh-core'
 import { type Attachments, linksOf } from './attachments.ts'
 import type { ChatAbort, ChatMessage } from './downlinks.ts'
 import { bodyOf, framedChat } from './prompt.ts'
 import { accepted, refused } from './replies.ts'
 import { roleOf } from './roles.ts'
-import type { BcnNetwork } from './run-data.ts'
+import type { BcnNetwork, RunData } from './run-data.ts'
 
 const EMPTY = refused('INVALID_REQUEST', 'The message has no text and no attachment.')
 
@@ -21,13 +22,12 @@ export interface Inbox {
   rowId: string
   network: BcnNetwork
   attachments: Attachments
+  /** By run id, the replies that wait for the disk. Nothing else about such a run may go first. */
+  pendingAcks: Map<string, Promise<BcnReply>>
 }
 
-export async function send(
-  { rowId, network, attachments }: Inbox,
-  frameId: string,
-  chat: ChatMessage,
-): Promise<BcnReply> {
+export function send(inbox: Inbox, frameId: string, chat: ChatMessage): BcnReply | Promise<BcnReply> {
+  const { rowId, network, attachments, pendingAcks } = inbox
   const body = bodyOf(chat)
   const links = linksOf(chat)
   if (!body && links.length === 0) return EMPTY
@@ -47,14 +47,28 @@ export async function send(
     timeoutMs: chat.timeout_ms && chat.timeout_ms > 0 ? chat.timeout_ms : undefined,
     data: { sessionKey: chat.session_key?.trim(), group: groupOf(chat) },
   }
-  const { run } = attachments.admit(id, conversation, links, () => network.submit(request, { inBackground: true }))
+  const submit = (): Submission<RunData> => network.submit(request, { inBackground: true })
+  const { outcome, run } = attachments.admit(id, conversation, links, submit)
   if (run.conversation !== conversation) return refused('INVALID_REQUEST', 'That run id belongs to another session.')
-  await network.synced().catch((error: unknown) => {
+  if (outcome === 'accepted') pendingAcks.set(id, ackOnceStored(inbox, id))
+  return pendingAcks.get(id) ?? accepted({ run_id: id })
+}
+
+async function ackOnceStored({ network, pendingAcks }: Inbox, runId: string): Promise<BcnReply> {
+  try {
+    await network.synced()
+    return accepted({ run_id: runId })
+  } catch (error) {
     // The refusal ends the run at the server.
-    network.cancel(run.id)
+    network.cancel(runId)
     throw error
-  })
-  return accepted({ run_id: run.id })
+  } finally {
+    pendingAcks.delete(runId)
+  }
+}
+
+export async function untilAcknowledged({ pendingAcks }: Inbox, runId: string): Promise<void> {
+  await pendingAcks.get(runId)?.catch(() => {})
 }
 
 export function inject({ network, attachments }: Inbox, frameId: string, chat: ChatMessage): BcnReply {
@@ -71,13 +85,15 @@ export function inject({ network, attachments }: Inbox, frameId: string, chat: C
   return accepted({})
 }
 
-export async function abort(network: BcnNetwork, { run_id, session_key }: ChatAbort): Promise<BcnReply> {
+export async function abort(inbox: Inbox, { run_id, session_key }: ChatAbort): Promise<BcnReply> {
+  const { network } = inbox
   const run = network.findRun(run_id)
   if (!run) return refused('RUN_NOT_FOUND', 'This Bot has no such run.')
   if (session_key !== run.conversation && session_key !== run.data.sessionKey) {
     return refused('SCOPE_MISMATCH', 'That run belongs to another session.')
   }
   const aborted = network.cancel(run.id)
+  await untilAcknowledged(inbox, run.id)
   // Lets the `aborted` event go first: after this reply the server would reject it.
   await nextTick()
   return accepted({ aborted, aborted_run_ids: aborted ? [run.id] : [] })

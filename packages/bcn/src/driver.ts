@@ -4,7 +4,7 @@ import type { BcnConsumer, BcnTransport } from '@workhitch/dsh-bcn-transport'
 import type { NetworkDriver } from '@workhitch/dsh-core'
 import { type AttachedDisplay, attachDisplay } from '@workhitch/dsh-kit'
 import { Attachments } from './attachments.ts'
-import { abort, type Inbox, inject, send } from './chat.ts'
+import { abort, type Inbox, inject, send, untilAcknowledged } from './chat.ts'
 import { ChatAbort, ChatHistory, ChatMessage, InteractionResolve } from './downlinks.ts'
 import { sendEnding } from './endings.ts'
 import { history } from './history.ts'
@@ -24,7 +24,7 @@ export async function startDriver(
   const uplink = new Uplink()
   const routings = openRoutings(network)
   const attachments = new Attachments(network, (...request) => handle.download(...request))
-  const inbox: Inbox = { rowId, network, attachments }
+  const inbox: Inbox = { rowId, network, attachments, pendingAcks: new Map() }
   let channel: AttachedDisplay<RunData> | undefined
   let tools: (Fiber & PromiseLike<Fiber>) | undefined
 
@@ -35,7 +35,7 @@ export async function startDriver(
       case 'chat.inject':
         return withParams(ChatMessage, params, chat => inject(inbox, id, chat))
       case 'chat.abort':
-        return withParams(ChatAbort, params, request => abort(network, request))
+        return withParams(ChatAbort, params, request => abort(inbox, request))
       case 'chat.history':
         return withParams(ChatHistory, params, request => history(ctx, rowId, request))
       case 'interaction.resolve':
@@ -82,6 +82,7 @@ export async function startDriver(
     async deliver(delivery) {
       if (delivery.kind !== 'ending') return undefined
       const { run, ending, inDoubt } = delivery
+      await untilAcknowledged(inbox, run.id)
       await uplink.progressOf(run).written()
       const routing = routings.get(run.id)
       const outcome = await sendEnding(uplink, run, ending, inDoubt, routing)

@@ -50,6 +50,31 @@ it('refuses a message that the disk does not take, and never runs it', async () 
   expect(job.starts).toBe(0)
 })
 
+it('acknowledges a run before its ending, when it is refused or aborted at once', async () => {
+  using _slow = troubleDisk(dsh, 'slow')
+  const runsSent = [server.post('x'.repeat(3_000_000)), server.post('Hello')]
+  await runsSent[1].abort()
+
+  for (const run of runsSent) {
+    await run.ended()
+    const own = server.bot.connection.frames.filter(frame => JSON.stringify(frame).includes(run.id))
+    expect(own.slice(0, 2)).toEqual([run.acks[0], expect.objectContaining({ event: 'chat' })])
+  }
+})
+
+it('goes on with a stored run whose message is repeated while the disk fails', async () => {
+  const gate = hold()
+  const run = await server.send(dsh.model.script([gate, says('Kept.')]).prompt)
+  await gate.reached()
+  {
+    using _failing = troubleDisk(dsh, 'failing')
+    await server.post('Hello').acknowledged()
+    expect((await run.resend()).ok).toBe(true)
+  }
+  gate.release()
+  expect(await run.ended()).toMatchObject({ state: 'final', text: 'Kept.' })
+})
+
 it('sends no delta after one that was lost with the socket', async () => {
   const [second, third] = [hold(), hold()]
   const job = dsh.model.script(

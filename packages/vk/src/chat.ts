@@ -31,7 +31,7 @@ export function receive(rowId: string, network: VkNetwork, asking: Asking, updat
     senders: [String(from_id)],
     data: null,
   }
-  // VK needs no acknowledgement, and the place in its stream is stored after this.
+  // The next poll is the acknowledgement, and waits for the disk.
   network.submit(request, { inBackground: true })
 }
 

@@ -37,7 +37,7 @@ export function startDriver(ctx: Context, row: Row, network: VkNetwork): Network
     async connect(attempt) {
       // So that it is masked in messages before any tool has used it.
       await api.token('user').catch(() => {})
-      await poll(api, network.cursors, attempt, onUpdate)
+      await poll(api, network, attempt, onUpdate)
     },
   })
   const stopListening = onCredentialChange(ctx, name => {

@@ -1,5 +1,5 @@
 // Bots Long Poll. The place in VK's queue moves only once a batch is in the journal, so a restart resumes without loss.
-import type { Cursors } from '@workhitch/dsh-core'
+import type { Network } from '@workhitch/dsh-core'
 import { type Attempt, LinkError } from '@workhitch/dsh-kit'
 import * as z from 'zod'
 import { type Api, expected } from './api.ts'
@@ -28,11 +28,12 @@ export function longPollServer(api: Api, groupId: number, signal?: AbortSignal):
 /** One connection's life. A throw of `onUpdate` ends it, and the batch is then read again. */
 export async function poll(
   api: Api,
-  cursors: Cursors,
+  network: Pick<Network, 'cursors' | 'synced'>,
   attempt: Attempt,
   onUpdate: (update: unknown) => void,
 ): Promise<never> {
   const { signal } = attempt
+  const { cursors } = network
   const { id } = await api.community(signal)
   const cursor = `ts:${id}`
   let server = await longPollServer(api, id, signal)
@@ -52,6 +53,7 @@ export async function poll(
     if (batch.failed === 1 || batch.failed === 3) attempt.ready((note = GAP))
     if (batch.failed === undefined) {
       for (const update of batch.updates) onUpdate(update)
+      await network.synced()
       attempt.ready(note)
       wait = WAIT_SECONDS
     }
