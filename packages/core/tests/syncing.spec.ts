@@ -15,10 +15,10 @@ vi.mock('node:fs', async original => {
 it('calls no commit synced before a sync that began after it has succeeded, and syncs one at a time', async () => {
   const steps = fc.array(fc.constantFrom('commit', 'ask', 'succeed', 'fail', 'tick'), { maxLength: 40 })
   const property = fc.asyncProperty(steps, async order => {
-    const log = new LogSync('unreal')
     const running = []
     const answers: Promise<boolean>[] = []
-    let [committed, onDisk] = [0, 0]
+    let [committed, onDisk, hasHole] = [0, 0, false]
+    const log = new LogSync('unreal', () => ([onDisk, hasHole] = [committed, false]))
     disk.onSync = done => running.push({ covers: committed, done })
     const ask = (due = committed) =>
       log.synced().then(
@@ -33,7 +33,9 @@ it('calls no commit synced before a sync that began after it has succeeded, and 
       else if (step === 'tick') await nextTick()
       else if (running[0]) {
         const { covers, done } = running.shift()
-        if (step === 'succeed') onDisk = covers
+        // As on Linux, what a failed sync was to write is never tried again.
+        hasHole ||= step === 'fail'
+        if (!hasHole) onDisk = covers
         done(step === 'fail' ? new Error('EIO') : null)
       }
       expect(running.length).toBeLessThanOrEqual(1)

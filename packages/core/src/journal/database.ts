@@ -60,7 +60,7 @@ export class Database {
 
   constructor(path: string, { readOnly = false } = {}) {
     this.#path = path
-    this.#log = new LogSync(path)
+    this.#log = new LogSync(path, () => this.#checkpoint())
     // SQLite gives its side files the mode of this one.
     if (!readOnly) closeSync(openSync(path, 'a', 0o600))
     this.#sqlite = new DatabaseSync(path, { readOnly, timeout: 2000 })
@@ -147,6 +147,11 @@ export class Database {
   close(): void {
     this.#log.close()
     this.#sqlite.close()
+  }
+
+  #checkpoint(): void {
+    const result = this.#prepared('PRAGMA wal_checkpoint(TRUNCATE)').get()
+    if (result?.busy) throw new Error('another program is reading it')
   }
 
   #version(): number {

@@ -5,13 +5,17 @@ import { promisify } from 'node:util'
 
 export class LogSync {
   readonly #path: string
+  readonly #checkpoint: () => void
   #file?: number
   /** True at first, as a killed process may have left commits behind that never reached the disk. */
   #isBehind = true
+  #hasFailed = false
   #running?: Promise<void>
 
-  constructor(databasePath: string) {
+  /** `checkpoint` moves the whole log into the database and syncs that, or throws. */
+  constructor(databasePath: string, checkpoint: () => void) {
     this.#path = `${databasePath}-wal`
+    this.#checkpoint = checkpoint
   }
 
   /** Call it after a commit that did not wait for the disk. A failure shows to whoever awaits `synced`. */
@@ -38,8 +42,11 @@ export class LogSync {
     this.#isBehind = false
     try {
       await promisify(fdatasync)((this.#file ??= openSync(this.#path, 'r+')))
+      // Linux gives up on pages that it could not write, so a later success says nothing of them.
+      if (this.#hasFailed) this.#checkpoint()
+      this.#hasFailed = false
     } catch (error) {
-      this.#isBehind = true
+      this.#isBehind = this.#hasFailed = true
       throw error
     }
   }
