@@ -45,7 +45,9 @@ it.each([
   ['wrong ending', { endings: [brokenOff] }],
   ['wrong ending', { endings: [{ state: 'cancelled', text: '' }] }],
   ['wrong ending', { endings: [{ state: 'failed', text: MODEL_REFUSAL }] }],
-  ['wrong ending', { ...ofKind('allowed'), approvedAtMs: 15 }],
+  ['wrong ending', { ...ofKind('allowed'), wasAsked: true, approvedAtMs: 15 }],
+  ['wrong ending', ofKind('allowed')],
+  ['wrong ending', ofKind('denied')],
   ['wrong ending', ofKind('cancelled')],
 ])('finds "%s" in %j', (breach, difference) => {
   expect(judge({ ...SOUND, ...difference }).breaches).toEqual([breach])
@@ -53,6 +55,7 @@ it.each([
 
 it.each([
   ['completed', { effects: [ran, granted], approvedAtMs: 15 }],
+  ['completed', { ...ofKind('denied'), wasAsked: true }],
   ['failed', { endings: [brokenOff], wasBrokenOff: true }],
   ['interrupted', { endings: [interrupted], metStop: true }],
   ['unacknowledged', { endings: [], effects: [], isAccepted: false }],

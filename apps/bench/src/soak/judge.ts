@@ -27,6 +27,8 @@ export interface Evidence {
   isAccepted: boolean
   endings: Ending[]
   effects: Effect[]
+  /** A person was shown an approval, and answered it. */
+  wasAsked?: boolean
   /** When a person first said yes. */
   approvedAtMs?: number
   /** The worker was stopped between the run's message and its ending. */
@@ -62,13 +64,14 @@ function fateOf({ state, text }: Ending): Fate {
 
 /** Without this, a worker that failed every run would pass. */
 function isDeserved(ending: Ending, evidence: Evidence, hasRun: boolean, wasGranted: boolean): boolean {
-  const { job, metStop, approvedAtMs, wasBrokenOff } = evidence
+  const { job, metStop, wasAsked, approvedAtMs, wasBrokenOff } = evidence
   switch (fateOf(ending)) {
     case 'completed': {
       const isAnswer = ending.text.split(answerTo(job.name)).length === 2
       // A stop closes an open approval, with a no.
       const ignoresPerson = (approvedAtMs !== undefined && !wasGranted) || job.kind.startsWith('cancelled')
-      return isAnswer && hasRun && (metStop || !ignoresPerson)
+      const bypassesPerson = (job.kind === 'allowed' || job.kind === 'denied') && !wasAsked
+      return isAnswer && hasRun && (metStop || !(ignoresPerson || bypassesPerson))
     }
     case 'cancelled':
       return job.kind.startsWith('cancelled')

@@ -16,6 +16,7 @@ export interface Sent {
   order: Order
   sentAtMs: number
   endedAtMs?: number
+  wasAsked?: boolean
   approvedAtMs?: number
   actedAtMs?: number
 }
@@ -91,6 +92,7 @@ export class People {
     else if (!order.isAsking()) return false
     else if (job.kind === 'cancelled while asking') order.cancel()
     else {
+      sent.wasAsked = true
       if (job.kind === 'allowed') sent.approvedAtMs ??= Date.now()
       order.decide(job.kind === 'allowed')
     }

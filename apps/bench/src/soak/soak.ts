@@ -75,12 +75,12 @@ export async function soak({ seed, runs, limitMs, onProgress }: SoakOptions): Pr
   if (people.sent.length < runs + NETWORKS.length) troubles.push(`only ${people.sent.length} runs could be sent`)
   if (signal.aborted && !over.signal.aborted) troubles.push(`the soak did not end within ${limitMs / 1000} s`)
 
-  const verdicts = verdictsOn(world, people, agent)
   await world.finish()
+  const verdicts = verdictsOn(world, people, agent)
   const breaches = [
     ...verdicts.flatMap(verdict => verdict.breaches),
     ...[...world.leaks].map(detail => ({ breach: 'secret leaked' as const, detail })),
-    ...troubles.map(detail => ({ breach: 'other' as const, detail })),
+    ...[...troubles, ...world.badExits].map(detail => ({ breach: 'other' as const, detail })),
   ]
   return { runs: verdicts.map(verdict => verdict.run), faults, breaches, log: world.dsh.stderr }
 }
@@ -95,13 +95,14 @@ function verdictsOn(
   agent: Agent,
 ): { run: Outcome['runs'][number]; breaches: Outcome['breaches'] }[] {
   const effectsByJob = Map.groupBy(readEffects(world.dsh.workspace), effect => effect.job)
-  return people.sent.map(({ job, network, order, sentAtMs, endedAtMs = Infinity, approvedAtMs }) => {
+  return people.sent.map(({ job, network, order, sentAtMs, endedAtMs = Infinity, wasAsked, approvedAtMs }) => {
     const overAtMs = order.endings()[0]?.sentAtMs ?? endedAtMs
     const evidence = {
       job,
       isAccepted: order.receipt() !== 'unacknowledged',
       endings: order.endings(),
       effects: effectsByJob.get(job.name) ?? [],
+      wasAsked,
       approvedAtMs,
       wasBrokenOff: agent.brokenOff.has(job.name),
       metStop: world.stops.some(({ fromMs, toMs }) => fromMs <= overAtMs && sentAtMs <= toMs),

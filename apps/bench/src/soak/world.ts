@@ -23,6 +23,7 @@ export class World implements AsyncDisposable {
   readonly stops: Period[] = []
   /** The places in which a secret was found. */
   readonly leaks = new Set<string>()
+  readonly badExits: string[] = []
   readonly #resources: AsyncDisposableStack
   /** By row id. */
   readonly #edits = new Map<string, number>()
@@ -77,16 +78,14 @@ export class World implements AsyncDisposable {
 
   restart(signal: NodeJS.Signals): Promise<void> {
     return this.#stopping(async () => {
-      await this.dsh.stop(signal)
-      this.#searchJournal()
+      await this.#stop(signal)
       await this.dsh.start()
     })
   }
 
   /** Stops DSH for good, and searches all that it has written and sent. */
   async finish(): Promise<void> {
-    await this.dsh.stop()
-    this.#searchJournal()
+    await this.#stop('SIGTERM')
     for (const { stdout, stderr } of this.dsh.processes) this.search("DSH's output", stdout + stderr)
     for (const id of NETWORKS) this.search(`what ${id} received`, this.sites[id].received())
   }
@@ -98,6 +97,12 @@ export class World implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.#resources.disposeAsync()
+  }
+
+  async #stop(signal: NodeJS.Signals): Promise<void> {
+    const { code, stderr } = await this.dsh.stop(signal)
+    if (signal === 'SIGTERM' && code !== 0) this.badExits.push(`DSH exited with ${code}: ${stderr.slice(-500)}`)
+    this.#searchJournal()
   }
 
   /** At every stop, since the write-ahead log holds rows that are gone later. */

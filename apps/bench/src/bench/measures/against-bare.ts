@@ -67,7 +67,12 @@ export async function* queue(product: Worker, bare: Bare, size: Size): Figures {
   const { name } = product.side
   const measure = `${name}: one task's end to the next one's model request, against a new conversation`
   yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(3) }
-  yield { measure: `${name}: model calls for a one-line task`, unit: 'calls', samples: modelCalls, target: atMost(2) }
+  yield {
+    measure: `${name}: calls of the scripted model for a one-line task`,
+    unit: 'calls',
+    samples: modelCalls,
+    target: atMost(2),
+  }
 }
 
 /** New conversations, dealt out over the directories if there are any. */

@@ -13,13 +13,24 @@ export async function startBcn(): Promise<Site> {
   const server = await BcnServer.start()
   const onboardingToken = server.tokens.legacy()
 
+  /** Each run's first sending, in order. */
+  const sendings: { id: string; carrier: typeof server.bot.connection }[] = []
+
+  /** The worker has read a message if it has replied to a later one on the same socket. */
+  function wasPassed(index: number): boolean {
+    const { carrier } = sendings[index] ?? {}
+    const later = new Set(sendings.slice(index + 1).flatMap(sent => (sent.carrier === carrier ? sent.id : [])))
+    return carrier?.frames.some(frame => frame.type === 'res' && later.has(frame.id)) ?? false
+  }
+
   function orderOf(run: BcnRun): Order {
     let carrier = server.bot.connection
+    const index = sendings.push({ id: run.id, carrier }) - 1
     const card = (): ReturnType<typeof server.interactions.of>[number] | undefined =>
       server.interactions.of(run).find(shown => shown.isOpen)
     return {
       receipt() {
-        if (run.acks.length + run.offered.length > 0) return 'accepted'
+        if (run.acks.length + run.offered.length > 0 || wasPassed(index)) return 'accepted'
         return carrier?.isOpen ? 'pending' : 'unacknowledged'
       },
       endings: () => run.distinctEndings.map(({ state }) => ({ state: STATES[state], text: run.reply })),
