@@ -63,8 +63,12 @@ it('leaves a task rejected that the person rejects while the files of a reply ar
   const files = ['a', 'b', 'c', 'd', 'e'].map(name => file(name, 'x'))
   workspace.respond(task, 'text', dsh.model.script(hold()).prompt, files)
   for (const attachment of task.messages.at(-1).attachments) {
-    const rejectOnceTakenUp = () => void (task.status === 'ongoing' && workspace.respond(task, 'reject'))
-    Object.defineProperty(attachment, 'data', { get: () => (rejectOnceTakenUp(), 'eA==') })
+    Object.defineProperty(attachment, 'data', {
+      get() {
+        if (task.status === 'ongoing') workspace.respond(task, 'reject')
+        return 'eA=='
+      },
+    })
   }
 
   await reaches(task, 'rejected')

@@ -1,11 +1,10 @@
 // The file tools run inside DSH, where no sandbox applies, so their paths are checked here.
 // A background job can swap a link between a check and a use. So a path is opened first, the open file is checked,
 // and DSH is pointed at that very file through /proc.
-import { lstatSync } from 'node:fs'
 import { copyFile, mkdir, mkdtemp, open, readFile, readlink, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
-import type { FileSystem, FileTarget, WriteOutcome } from '@workhitch/dsh-host'
+import { type FileSystem, type FileTarget, isMissing, type WriteOutcome } from '@workhitch/dsh-host'
 import pLimit from 'p-limit'
 import { entryAt, isOpen, isWithin, placeOf, realPath, regionAt, type RegionTree } from './regions.ts'
 
@@ -34,6 +33,10 @@ export class FencedFiles {
     this.#regions = regions
   }
 
+  /**
+   * Before every step DSH looks for a dozen instruction files and project markers, one after another, and few exist.
+   * One look here and in `stat` saves three turns through the thread pool for each.
+   */
   resolve(path: string, ...rest: unknown[]): Promise<FileTarget> {
     const displayPath = isAbsolute(path) && resolve(path)
     if (!displayPath || !isMissing(displayPath)) return this.#usual.resolve(path, ...rest)
@@ -126,18 +129,6 @@ export class FencedFiles {
     const folder = await holdFolder(dirname(path), target)
     const targetKey = join(folder.handle, basename(path))
     return this.#usual.writeText({ ...target, targetKey }, content, ...rest).finally(() => folder.release())
-  }
-}
-
-/**
- * Before every step DSH looks for a dozen instruction files and project markers, one after another, and few exist.
- * One look here saves three turns through the thread pool for each.
- */
-function isMissing(path: string): boolean {
-  try {
-    return !lstatSync(path, { throwIfNoEntry: false })
-  } catch {
-    return false
   }
 }
 
