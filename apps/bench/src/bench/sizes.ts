@@ -7,6 +7,7 @@ export interface Size {
   slow: Rounds
   conversationsAtOnce: number
   tasksAtOnce: number
+  directories: number
   /** The larger payload. The smaller is a tenth of it. */
   payloadBytes: number
   /** The heap is also read at a tenth of them. */
@@ -20,6 +21,7 @@ const usual: Size = {
   slow: { warmUps: 1, samples: 3 },
   conversationsAtOnce: 200,
   tasksAtOnce: 8,
+  directories: 50,
   payloadBytes: 1_000_000,
   storedConversations: 1000,
   storedUnderWeb: 400,
@@ -33,6 +35,7 @@ export const SIZES = {
     slow: { warmUps: 0, samples: 1 },
     conversationsAtOnce: 4,
     tasksAtOnce: 2,
+    directories: 2,
     payloadBytes: 10_000,
     storedConversations: 20,
     storedUnderWeb: 10,
@@ -43,6 +46,7 @@ export const SIZES = {
     ...usual,
     messages: { warmUps: 20, samples: 80 },
     slow: { warmUps: 1, samples: 7 },
+    directories: 200,
     storedConversations: 5000,
     storedUnderWeb: 1000,
     pastRuns: 100_000,

@@ -2,7 +2,7 @@
 import type { FarSide } from './far-sides/far-side.ts'
 import { agentRq, bcn, orgx, vk } from './far-sides/networks.ts'
 import type { Figures } from './figures.ts'
-import { latency, queue, throughput } from './measures/against-bare.ts'
+import { latency, manyDirectories, queue, throughput } from './measures/against-bare.ts'
 import { processPerTask } from './measures/against-processes.ts'
 import { unconfiguredBoot } from './measures/boot.ts'
 import { growth } from './measures/growth.ts'
@@ -33,6 +33,7 @@ export const SUITES: Record<string, (release: Release, size: Size) => Figures> =
     yield* processPerTask(product, size)
     yield* throughput(product, bare, size)
     yield* payloads(product, size)
+    yield* manyDirectories(product, bare, size)
   },
   // Its server hands out one task at a time, so there is no throughput to measure.
   async *agentrq({ bundle }, size) {

@@ -55,6 +55,20 @@ export async function* throughput(product: Worker, bare: Bare, { slow, conversat
   yield { measure, unit: 'a second', samples, baseline, target: atLeastTimes(0.9) }
 }
 
+/** DSH looks for a new session's id in the folder of every directory that has held a session. */
+export async function* manyDirectories(product: Worker, bare: Bare, { directories: count, slow }: Size): Figures {
+  const directories = Array.from({ length: count }, (_, index) => `another-${index}`)
+  for (const worker of [product, bare]) await worker.watch.timeAll(newOrders(worker, count, directories))
+  await bare.side.reset()
+  const [samples, baseline] = await alternate(
+    slow,
+    () => product.timeNew().then(toRequestMs),
+    () => timeNewAlone(bare).then(toRequestMs),
+  )
+  const measure = `${product.side.name}: message to model request, after work in ${count} more directories`
+  yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(1.2) }
+}
+
 /** For a network whose server holds the queue. */
 export async function* queue(product: Worker, bare: Bare, size: Size): Figures {
   const modelCalls: number[] = []

@@ -1,24 +1,19 @@
 // A worker with a long past, against one with hardly any. Both serve the same networks, all at once.
 import { basename, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { until } from '@workhitch/dsh-testkit'
 import type { FarSide } from '../far-sides/far-side.ts'
 import { atMost, atMostTimes, type Figure, type Figures } from '../figures.ts'
-import type { Reading } from '../plugins/gauge.ts'
 import type { Size } from '../sizes.ts'
-import { alternate, elapsedMs } from '../statistics.ts'
+import { alternate, elapsedMs, type Rounds } from '../statistics.ts'
 import { toRequestMs } from '../stopwatch.ts'
 import { pluginRow, Worker } from '../workers.ts'
 import { AS_INSTALLED } from './boot.ts'
+import { bareHeapUnderWeb, converse, heapOver } from './heap.ts'
 import { operating } from './operating.ts'
 
 const FEW = 10
-const BATCH = 60
 /** The core's default. */
 const MAX_LIVE_AGENTS = 32
-/** Long enough for the last agents to be released, and their logs written. */
-const SETTLE_MS = 1500
 
 export interface Installation {
   profile: 'base' | 'web'
@@ -34,18 +29,10 @@ export async function* growth({ startSides, ...installed }: Installation, size: 
   await using old = await start()
   await using young = await start()
 
-  await converse(old, many / 10)
-  const early = await gauge(old)
-  await converse(old, many - many / 10)
-  const late = await gauge(old)
-  yield {
-    measure: `Heap after ${manyText} conversations, against a tenth of them`,
-    unit: 'MiB',
-    samples: [late.heapBytes / 2 ** 20],
-    baseline: [early.heapBytes / 2 ** 20],
-    target: atMostTimes(1.15),
-  }
-  yield { measure: 'Live agents then', unit: 'agents', samples: [late.liveAgents], target: atMost(MAX_LIVE_AGENTS) }
+  const { liveAgents, ...heap } = await heapOver(old, many)
+  yield { ...heap, measure: `Heap after ${manyText} conversations, against a tenth of them`, target: atMostTimes(1.15) }
+  if (installed.profile === 'web') yield await bareHeapUnderWeb(many)
+  yield { measure: 'Live agents then', unit: 'agents', samples: [liveAgents], target: atMost(MAX_LIVE_AGENTS) }
 
   await Promise.all([old.dsh.stop(), young.dsh.stop()])
   addPastRuns(old, pastRuns - many)
@@ -54,6 +41,7 @@ export async function* growth({ startSides, ...installed }: Installation, size: 
   const measure = `Boot to ready with ${manyText} conversations and ${runsText} runs, against none`
   yield { measure, unit: 'ms', samples, baseline, target: atMostTimes(1.2) }
   if (installed.profile === 'web') yield await idleBoot(old, young, size)
+  else yield await firstMessage(old, young, size)
 
   for (const worker of [old, young]) {
     await worker.boot()
@@ -75,26 +63,24 @@ async function idleBoot(old: Worker, young: Worker, { slow }: Size): Promise<Fig
     ({ dsh }: Worker) =>
     () =>
       elapsedMs(() => dsh.start({ env })).finally(() => dsh.stop())
-  const rounds = { warmUps: 0, samples: Math.min(slow.samples, 3) }
-  const [samples, baseline] = await alternate(rounds, bootMs(old), bootMs(young))
+  const [samples, baseline] = await alternate(fewOf(slow), bootMs(old), bootMs(young))
   return { measure: 'The same boots with no network configured', unit: 'ms', samples, baseline }
 }
 
-/** Really holds the conversations, dealt out over the networks. */
-async function converse({ sides, watch }: Worker, count: number): Promise<void> {
-  for (let held = 0; held < count; held += BATCH) {
-    const length = Math.min(BATCH, count - held)
-    const inTurn = Array.from({ length }, (_, at) => sides[at % sides.length] ?? sides[0])
-    await watch.timeAll(inTurn.map(side => ({ conversation: side.open() })))
+/** DSH looks into every stored session's folder before its first write. */
+async function firstMessage(old: Worker, young: Worker, { slow }: Size): Promise<Figure> {
+  const firstMs = (worker: Worker) => async () => {
+    await worker.boot()
+    const trip = await worker.timeNew()
+    await worker.dsh.stop()
+    return toRequestMs(trip)
   }
+  const [samples, baseline] = await alternate(fewOf(slow), firstMs(old), firstMs(young))
+  return { measure: 'The first message after those boots, to its model request', unit: 'ms', samples, baseline }
 }
 
-async function gauge({ dsh }: Worker): Promise<Reading> {
-  await sleep(SETTLE_MS)
-  const { pid = NaN, messages } = dsh.process
-  const next = messages.length
-  process.kill(pid, 'SIGUSR2')
-  return until('a reading of the heap', () => messages[next] as Reading | undefined)
+function fewOf({ samples }: Rounds): Rounds {
+  return { warmUps: 0, samples: Math.min(samples, 3) }
 }
 
 /** Copies the real runs under new ids, as if each conversation had gone on. */
