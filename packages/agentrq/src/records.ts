@@ -1,5 +1,5 @@
 // What the worker remembers of each task that is its own. The server cannot list them, nor say what has been heard.
-import type { Cursors } from '@workhitch/dsh-core'
+import type { Cursors, WriteOptions } from '@workhitch/dsh-core'
 import { isFinished } from './task.ts'
 
 const WATCH = 'watch:'
@@ -43,23 +43,23 @@ export class Records {
   }
 
   /** Makes the record if there is none. */
-  update(taskId: string, changes: Partial<TaskRecord>): TaskRecord {
-    return this.#write('set', taskId, changes)
+  update(taskId: string, changes: Partial<TaskRecord>, options?: WriteOptions): TaskRecord {
+    return this.#write(taskId, changes, (name, value) => this.#cursors.set(name, value, options))
   }
 
   /** Does not wait for the disk. For what the server's thread or the journal's runs would tell again. */
   jot(taskId: string, changes: Partial<TaskRecord>): TaskRecord {
-    return this.#write('jot', taskId, changes)
+    return this.#write(taskId, changes, (name, value) => this.#cursors.jot(name, value))
   }
 
-  #write(how: 'set' | 'jot', taskId: string, changes: Partial<TaskRecord>): TaskRecord {
+  #write(taskId: string, changes: Partial<TaskRecord>, store: Cursors['set']): TaskRecord {
     const before = this.get(taskId)
     const record = { status: 'notstarted', cursor: 0, round: 0, turnStart: 0, ...before, ...changes }
     const stored = JSON.stringify(record)
     if (stored === JSON.stringify(before)) return record
     const watch = isFinished(record.status) ? String(Date.now()) : OPEN
     if (this.#cursors.get(WATCH + taskId) !== watch) this.#cursors.jot(WATCH + taskId, watch)
-    this.#cursors[how](`task:${taskId}`, stored)
+    store(`task:${taskId}`, stored)
     return record
   }
 

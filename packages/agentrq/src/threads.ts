@@ -1,6 +1,7 @@
 // Brings the worker in line with one task, whatever was missed: its status, its new messages, its deletion.
 // Each step can be repeated, because the cursor moves only after a run is stored and run ids come from the thread.
 import { randomUUID } from 'node:crypto'
+import { setImmediate as nextTick } from 'node:timers/promises'
 import { framed } from '@workhitch/dsh-kit'
 import { type Briefing, eventNoteOf } from './briefing.ts'
 import { type AgentRqNetwork, notice } from './outgoing.ts'
@@ -94,8 +95,10 @@ export class Threads {
       ...(wasStopped && { stoppedAtMs: Date.now() }),
       ...(!known && { cursor, turnStart: cursor }),
     }
-    // A task that was claimed with no record on disk could be stranded.
-    const record = known && !isAssigned && !wasStopped ? records.jot(taskId, changes) : records.update(taskId, changes)
+    const record =
+      known && !isAssigned && !wasStopped
+        ? records.jot(taskId, changes)
+        : records.update(taskId, changes, { inBackground: isAssigned })
 
     if (isAssigned) await this.#assign(thread, record, unheard)
     // Messages on a task that waits in the queue go along when it is assigned.
@@ -136,7 +139,10 @@ export class Threads {
     const runId = assignmentId(thread.id, record)
     const isUntouched = record.status === 'notstarted' && thread.total === 0
     const request = briefing.request(thread, { runId, cursor: thread.total, messages, showsTask: true, isUntouched })
-    const claim = record.status === 'ongoing' ? undefined : this.setStatus(thread.id, 'ongoing')
+    // A task that was claimed with no record on disk could be stranded.
+    const claim = network
+      .synced()
+      .then(() => (record.status === 'ongoing' ? undefined : this.setStatus(thread.id, 'ongoing')))
     // Side by side, and both within the task's turn even if one fails.
     await Promise.allSettled([claim, request])
     await claim
@@ -147,11 +153,7 @@ export class Threads {
   async #hear(thread: Thread, unheard: ThreadMessage[], { asContext }: { asContext: boolean }): Promise<void> {
     const { network, records, briefing } = this.#parts
     let claim: Promise<unknown> | undefined
-    // At once, since a person may finish the task during a download. The run starts meanwhile.
-    const takeUp = (): void => {
-      const { status = '' } = records.get(thread.id) ?? {}
-      if (status !== 'ongoing' && !isFinished(status)) (claim ??= this.setStatus(thread.id, 'ongoing')).catch(() => {})
-    }
+    const takeUp = (): void => void (claim ??= this.#setOngoingSoon(thread.id)).catch(() => {})
     try {
       for (const message of unheard) {
         const runId = `${thread.id}:${message.id}`
@@ -173,6 +175,13 @@ export class Threads {
       await claim
     }
     records.jot(thread.id, { cursor: thread.total })
+  }
+
+  /** Lets a run that is ready start first. It waits for no download, since a person may finish the task during that. */
+  async #setOngoingSoon(taskId: string): Promise<void> {
+    await nextTick()
+    const { status = '' } = this.#parts.records.get(taskId) ?? {}
+    if (status !== 'ongoing' && !isFinished(status)) await this.setStatus(taskId, 'ongoing')
   }
 
   /** Sees to a task that no run is working on. */

@@ -1,11 +1,22 @@
 // What reaches the agent, in the cases where the test must drive the server's own clock or see inside it.
-import { calls, file, hold, reportsToolResult, runs, says, until } from '@workhitch/dsh-testkit'
+import {
+  calls,
+  DISK_PLUGIN,
+  file,
+  hold,
+  reportsToolResult,
+  runs,
+  says,
+  SLOW_SYNC_MS,
+  troubleDisk,
+  until,
+} from '@workhitch/dsh-testkit'
 import { beforeAll, expect, it } from 'vitest'
 import { acts, completes, QUICK, reaches, reconnecting, startWorker } from './support.ts'
 
 let server, dsh, workspace
 beforeAll(async () => {
-  const worker = await startWorker()
+  const worker = await startWorker({ plugins: { disk: DISK_PLUGIN } })
   ;({ server, dsh } = worker)
   workspace = server.workspace
   return worker.stop
@@ -25,6 +36,17 @@ it('runs a task once that arrives as a push, a reminder and a dequeue result', a
   await reaches(create(dsh.model.script(says('Another.'))), 'blocked')
 
   expect([job.starts, await reaches(task, 'blocked')]).toEqual([1, ['Once.']])
+})
+
+it('claims a task only when its record is on disk', async () => {
+  using _slow = troubleDisk(dsh, 'slow')
+  const createdAtMs = performance.now()
+  const task = create(dsh.model.script(says('Recorded first.')))
+
+  await until('the claim', () => task.status !== 'notstarted')
+
+  expect(performance.now() - createdAtMs).toBeGreaterThanOrEqual(SLOW_SYNC_MS)
+  await reaches(task, 'blocked')
 })
 
 it('runs a task whose claim arrived and was never confirmed', async () => {

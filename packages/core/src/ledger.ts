@@ -54,12 +54,13 @@ export class Ledger {
   }
 
   accept(network: string, request: RunRequest, { inBackground = false } = {}): Work {
-    const run = this.#commit(inBackground, () => {
+    const write = (): StoredRun => {
       const stored = this.#insert(network, request, this.#around.redactor.text(request.text))
       this.#journal.networks.countRun(network, request.conversation, request.isFromBot === true)
       return stored
-    })
-    return this.#track(run)
+    }
+    // With a live agent, the run begins at once.
+    return this.#track(this.#commit(inBackground, write, { expectsMore: true }))
   }
 
   /** Stores the run and its ending in one commit, so that no crash can leave a refused run queued. */
@@ -128,8 +129,8 @@ export class Ledger {
     clearTimeout(this.#retryTimer)
   }
 
-  #commit<Result>(inBackground: boolean, write: () => Result): Result {
-    return inBackground ? this.#journal.inBackground(write) : this.#journal.transaction(write)
+  #commit<Result>(inBackground: boolean, write: () => Result, options?: { expectsMore: boolean }): Result {
+    return inBackground ? this.#journal.inBackground(write, options) : this.#journal.transaction(write)
   }
 
   /** An answer that a full disk refuses is kept in memory until there is room. */

@@ -118,10 +118,15 @@ export interface ContextNote {
   senders?: string[]
 }
 
+export interface WriteOptions {
+  /** The call does not block on the disk, and a burst shares its syncs. Await `synced` before telling the network. */
+  inBackground?: boolean
+}
+
 /** Small durable values, such as a place in a remote thread. */
 export interface Cursors {
   get(name: string): string | undefined
-  set(name: string, value: string): void
+  set(name: string, value: string, options?: WriteOptions): void
   /**
    * Like `set`, or `delete` for `undefined`, without the wait for the disk. A power cut before the journal's next
    * sync undoes it. For a record of what has already happened, whose loss looks like a crash just before it.
@@ -139,12 +144,9 @@ export interface Network<Data = unknown, Message = never> {
   addSecret(secret: string): void
   /** Whether `allowFrom` admits a sender who has these ids. `submit` checks it too, and answers with a refusal. */
   admits(senders: string[]): boolean
-  /**
-   * With `inBackground` the call does not block on the disk, and a burst shares its syncs. The run still waits for the
-   * disk before it does anything, and so must any acknowledgement: await `synced` first.
-   */
-  submit(request: RunRequest<Data>, options?: { inBackground?: boolean }): Submission<Data>
-  /** Resolves when all that was submitted in the background is on disk. */
+  /** A run that is submitted in the background still waits for the disk before it does anything. */
+  submit(request: RunRequest<Data>, options?: WriteOptions): Submission<Data>
+  /** Resolves when all that was written in the background is on disk. */
   synced(): Promise<void>
   /** Keeps text for the conversation's next run, and starts none. */
   addContext(note: ContextNote): Failure | undefined

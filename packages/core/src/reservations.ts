@@ -16,9 +16,8 @@ export function keepNetworksApart(ctx: Context, core: Core): void {
   }
 
   filterTools(ctx, (agent, toolName) => {
-    const foreign = foreignTo(agent)
-    const owner = foreign.length > 0 && ownerOf(toolName, core.reservations)
-    if (!owner || !foreign.includes(owner)) return undefined
+    const owner = ownerOf(toolName, core.reservations)
+    if (!owner || !foreignTo(agent).includes(owner)) return undefined
     return `${toolName} belongs to another network. The operator can share it with shareToolsOf: [${owner.network}].`
   })
 
@@ -31,8 +30,11 @@ export function keepNetworksApart(ctx: Context, core: Core): void {
 
 /** The longest prefix wins, since one row's tool names may begin with another's. */
 function ownerOf(toolName: string, reservations: Set<Reservation>): Reservation | undefined {
-  const matchLength = ({ toolPrefixes }: Reservation): number =>
-    Math.max(0, ...toolPrefixes.filter(prefix => toolName.startsWith(prefix)).map(prefix => prefix.length))
-  const [best] = [...reservations].sort((one, other) => matchLength(other) - matchLength(one))
-  return best && matchLength(best) > 0 ? best : undefined
+  let best: { owner?: Reservation; length: number } = { length: 0 }
+  for (const owner of reservations) {
+    for (const prefix of owner.toolPrefixes) {
+      if (prefix.length > best.length && toolName.startsWith(prefix)) best = { owner, length: prefix.length }
+    }
+  }
+  return best.owner
 }

@@ -13,7 +13,9 @@ vi.mock('node:fs', async original => {
 })
 
 it('calls no commit synced before a sync that began after it has succeeded, and syncs one at a time', async () => {
-  const steps = fc.array(fc.constantFrom('commit', 'ask', 'succeed', 'fail', 'tick'), { maxLength: 40 })
+  const steps = fc.array(fc.constantFrom('commit', 'commit lazily', 'ask', 'succeed', 'fail', 'tick'), {
+    maxLength: 40,
+  })
   const property = fc.asyncProperty(steps, async order => {
     const running = []
     const answers: Promise<boolean>[] = []
@@ -26,9 +28,9 @@ it('calls no commit synced before a sync that began after it has succeeded, and 
         () => order.includes('fail'),
       )
     for (const step of [...order, 'ask', 'tick', 'succeed', 'tick', 'succeed', 'tick']) {
-      if (step === 'commit') {
+      if (step.startsWith('commit')) {
         committed++
-        log.begin()
+        log.begin({ expectsMore: step !== 'commit' })
       } else if (step === 'ask') answers.push(ask())
       else if (step === 'tick') await nextTick()
       else if (running[0]) {

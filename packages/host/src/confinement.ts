@@ -109,7 +109,8 @@ export function interceptFiles(
   ctx: Context,
   standInFor: (agent: Agent, usual: FileSystem) => Pick<FileSystem, FileMethod> | undefined,
 ): Restore {
-  const { agents } = ctx
+  // Cordis makes a context for each call through its proxy, and each step has dozens of file operations.
+  const agents = (Reflect.get(ctx.agents, Symbol.for('cordis.original')) ?? ctx.agents) as Context['agents']
   return wrapService(ctx, 'fs', FILE_METHODS, (original, self, name, args) => {
     const agent = agents.currentInitiator()
     // A proxy, since most calls need none of its members, or one.

@@ -9,7 +9,8 @@ export function cursorsOf(database: Database, network: string): Cursors {
   return {
     get: name =>
       database.get<{ value: string }>('SELECT value FROM cursors WHERE network = ? AND name = ?', network, name)?.value,
-    set,
+    set: (name, value, options) =>
+      options?.inBackground ? database.inBackground(() => set(name, value)) : set(name, value),
     jot: (name, value) => database.unsynced(() => (value === undefined ? remove(name) : set(name, value))),
     delete: remove,
     entries: prefix =>

@@ -121,10 +121,13 @@ export class Database {
     }
   }
 
-  /** Commits like `unsynced`, and has the disk catch up at once. Await `synced` before acting on the write. */
-  inBackground<Result>(write: () => Result): Result {
+  /**
+   * Commits like `unsynced`, and has the disk catch up. Await `synced` before acting on the write.
+   * With `expectsMore`, a commit in the same turn of the event loop can share the sync and need not queue behind it.
+   */
+  inBackground<Result>(write: () => Result, options?: { expectsMore: boolean }): Result {
     const result = this.unsynced(write)
-    this.#log.begin()
+    this.#log.begin(options)
     return result
   }
 

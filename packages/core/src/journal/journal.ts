@@ -25,7 +25,7 @@ export interface Journal {
   cursors(network: string): Cursors
   transaction<Result>(write: () => Result): Result
   /** A transaction that does not block on the disk. Await `synced` before acting on it. */
-  inBackground<Result>(write: () => Result): Result
+  inBackground: Database['inBackground']
   synced(): Promise<void>
   diskTrouble(): Problem | undefined
   close(): void
@@ -54,7 +54,7 @@ function lockAndOpen(folder: string): Journal {
       networks: new NetworkStore(database),
       cursors: network => cursorsOf(database, network),
       transaction: write => database.transaction(write),
-      inBackground: write => database.inBackground(write),
+      inBackground: (write, options) => database.inBackground(write, options),
       synced: () => database.synced(),
       diskTrouble: () => database.diskTrouble(),
       close() {

@@ -19,9 +19,11 @@ export class LogSync {
   }
 
   /** Call it after a commit that did not wait for the disk. A failure shows to whoever awaits `synced`. */
-  begin(): void {
+  begin({ expectsMore = false } = {}): void {
     this.#isBehind = true
-    this.synced().catch(() => {})
+    const start = (): void => void this.synced().catch(() => {})
+    if (expectsMore) setImmediate(start)
+    else start()
   }
 
   /** Resolves once every commit that was followed by `begin` is on disk. */
