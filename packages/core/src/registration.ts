@@ -33,6 +33,8 @@ export async function serveNetwork(
     try {
       const settings = resolveSettings(ctx, config, definition)
       const worker = await openWorker()
+      // A run that a killed process left unsynced must not be acknowledged as a duplicate.
+      await worker.journal.synced()
       // Once, since the probe starts programs and a driver's start may fail for days.
       if (!signal.aborted) verdict ??= await worker.fence.prove(definition.id, settings.cwd)
       if (verdict && !signal.aborted) await drive(around, worker, definition, settings, verdict, signal)

@@ -1,7 +1,11 @@
 import * as fc from 'fast-check'
 import { DISK_PLUGIN, hold, says, troubleDisk, until } from '@workhitch/dsh-testkit'
+import { mkdtempDisposableSync, readFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import { expect, it, vi } from 'vitest'
+import { Database } from '../src/journal/database.ts'
 import { LogSync } from '../src/journal/log-sync.ts'
 import { startWorld } from './world.ts'
 
@@ -75,4 +79,32 @@ it('starts nothing and sends nothing while the disk cannot be synced, and loses 
   expect((await alpha.ending(begun)).text).toBe('Kept.')
   expect((await alpha.ending(unstarted)).failure.message).toMatch(/journal .* cannot be used/)
   expect(next.starts).toBe(0)
+})
+
+it('moves the log into the database before it stores anything behind a failed sync', async () => {
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'workhitch-sync-'))
+  const path = join(folder.path, 'journal.db')
+  const database = new Database(path)
+  const store = name => database.run("INSERT INTO cursors VALUES ('net', ?, '')", name)
+  disk.onSync = done => setImmediate(() => done(new Error('EIO')))
+  database.inBackground(() => store('given up on'))
+  await expect(database.synced()).rejects.toThrow('cannot be used')
+  expect(readFileSync(path, 'latin1')).not.toContain('given up on')
+
+  store('behind it')
+
+  expect(readFileSync(path, 'latin1')).toContain('given up on')
+  database.close()
+})
+
+it("starts no network before an earlier process's last commits are on disk", async () => {
+  await using world = await startWorld({ plugins: { disk: DISK_PLUGIN } })
+  const { dsh } = world
+  await dsh.stop('SIGKILL')
+  {
+    using _failing = troubleDisk(dsh, 'failing')
+    await dsh.start()
+    expect(await dsh.waitForLink('alpha', 'failed')).toMatch(/journal .* cannot be used/)
+  }
+  await dsh.waitForLink('alpha')
 })

@@ -76,6 +76,7 @@ export class Database {
   }
 
   run(sql: string, ...values: SQLInputValue[]): { changes: number; rowId: number } {
+    if (!this.#sqlite.isTransaction) this.#guarded(() => this.#log.mend())
     const result = this.#guarded(() => this.#prepared(sql).run(...values))
     return { changes: Number(result.changes), rowId: Number(result.lastInsertRowid) }
   }
@@ -132,13 +133,18 @@ export class Database {
   }
 
   synced(): Promise<void> {
-    return this.#log.synced().catch((cause: unknown) => Promise.reject(this.#unusable(cause)))
+    return this.#log.synced().catch((cause: unknown) => {
+      this.#isDiskSuspect = true
+      throw this.#unusable(cause)
+    })
   }
 
   /** Why nothing can be stored at present. Once the disk has failed, each call tries a write, until one succeeds. */
   diskTrouble(): Problem | undefined {
     if (!this.#isDiskSuspect) return undefined
     try {
+      // Or the write could fit into what a failed one has left in the log, where nothing larger does.
+      this.#guarded(() => this.#checkpoint())
       this.run(`PRAGMA user_version = ${MIGRATIONS.length}`)
       this.#isDiskSuspect = false
       return undefined

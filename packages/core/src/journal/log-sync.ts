@@ -34,6 +34,12 @@ export class LogSync {
     await this.#running
   }
 
+  /** Linux gives up on pages that it could not write, and a power cut would drop every commit behind them. */
+  mend(): void {
+    if (this.#hasFailed) this.#checkpoint()
+    this.#hasFailed = false
+  }
+
   /** Await `synced` first. */
   close(): void {
     if (this.#file !== undefined) closeSync(this.#file)
@@ -44,9 +50,7 @@ export class LogSync {
     this.#isBehind = false
     try {
       await promisify(fdatasync)((this.#file ??= openSync(this.#path, 'r+')))
-      // Linux gives up on pages that it could not write, so a later success says nothing of them.
-      if (this.#hasFailed) this.#checkpoint()
-      this.#hasFailed = false
+      this.mend()
     } catch (error) {
       this.#isBehind = this.#hasFailed = true
       throw error

@@ -68,10 +68,10 @@ function statusOf(sources: Sources): Status {
   return { profile, state, process, isHealthy, fence, networks, openRuns }
 }
 
-/** A network that is connected can still take no work while the journal cannot be written. */
+/** Connected or not, a network can take no work while the journal cannot be written. */
 function linkOf(id: string, { links, plainLinks, diskTrouble }: Sources): NetworkSummary['link'] {
   const link = links.get(id) ?? { state: 'off' }
-  const isStalled = diskTrouble && link.state === 'ready' && !plainLinks?.has(id)
+  const isStalled = diskTrouble && link.state !== 'off' && link.state !== 'failed' && !plainLinks?.has(id)
   return isStalled ? { state: 'failed', ...explain(diskTrouble, diskTrouble.remedy) } : link
 }
 
