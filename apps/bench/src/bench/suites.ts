@@ -3,7 +3,7 @@ import type { FarSide } from './far-sides/far-side.ts'
 import { agentRq, bcn, orgx, vk } from './far-sides/networks.ts'
 import type { Figures } from './figures.ts'
 import { latency, manyDirectories, queue, throughput } from './measures/against-bare.ts'
-import { processPerTask } from './measures/against-processes.ts'
+import { memoryOf, processPerTask } from './measures/against-processes.ts'
 import { unconfiguredBoot } from './measures/boot.ts'
 import { growth } from './measures/growth.ts'
 import { payloads } from './measures/payloads.ts'
@@ -29,8 +29,10 @@ export const SUITES: Record<string, (release: Release, size: Size) => Figures> =
   async *orgx({ bundle }, size) {
     await using product = await start(await orgx(), bundle)
     await using bare = await startBare(product)
+    const unusedMib = await memoryOf(product, size)
     yield* latency(product, bare, size)
-    yield* processPerTask(product, size)
+    yield* processPerTask(product, bare, unusedMib, size)
+    await bare.side.reset()
     yield* throughput(product, bare, size)
     yield* payloads(product, size)
     yield* manyDirectories(product, bare, size)

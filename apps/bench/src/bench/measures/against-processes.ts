@@ -2,14 +2,17 @@
 import { readFileSync } from 'node:fs'
 import { Dsh, hold } from '@workhitch/dsh-testkit'
 import type { Conversation } from '../far-sides/far-side.ts'
-import { atMostTimes, type Figures } from '../figures.ts'
+import { atMostTimes, type Figure, type Figures } from '../figures.ts'
 import type { Size } from '../sizes.ts'
 import { alternate } from '../statistics.ts'
 import { type Order, Stopwatch, toRequestMs } from '../stopwatch.ts'
 import type { Worker } from '../workers.ts'
 import { newOrders } from './against-bare.ts'
 
-export async function* processPerTask(product: Worker, { slow, tasksAtOnce }: Size): Figures {
+/** Call it just after both workers have been busy. `unusedMib` is the product's reading from before that. */
+export async function* processPerTask(product: Worker, bare: Worker, unusedMib: number, size: Size): Figures {
+  // First, since V8 gives memory back after some idle seconds.
+  const [busyMib, bareMib] = [await memoryOf(product, size), await memoryOf(bare, size)]
   await using dsh = await Dsh.create({ profile: 'headless' })
   const oneShots = { dsh, watch: new Stopwatch(dsh.model) }
   const conversation: Conversation = {
@@ -22,7 +25,7 @@ export async function* processPerTask(product: Worker, { slow, tasksAtOnce }: Si
   const { name } = product.side
 
   const [ours, theirs] = await alternate(
-    slow,
+    size.slow,
     () => product.timeNew(),
     () => oneShots.watch.time(conversation),
   )
@@ -34,13 +37,16 @@ export async function* processPerTask(product: Worker, { slow, tasksAtOnce }: Si
     target: atMostTimes(1 / 20),
   }
 
-  const [samples, baseline] = await alternate(
-    { warmUps: 0, samples: Math.min(slow.samples, 2) },
-    () => memoryDuring(product, newOrders(product, tasksAtOnce)),
-    () => memoryDuring(oneShots, Array<Order>(tasksAtOnce).fill({ conversation })),
-  )
-  const measure = `${name}: memory for ${tasksAtOnce} tasks at once, against a process for each`
-  yield { measure, unit: 'MiB', samples, baseline, target: atMostTimes(1 / 4) }
+  const baseline = [await memoryDuring(oneShots, Array<Order>(size.tasksAtOnce).fill({ conversation }))]
+  const memory = (measure: string, mib: number): Figure => ({ measure, unit: 'MiB', samples: [mib], baseline })
+  const [measure, target] = [`${name}: memory for ${size.tasksAtOnce} tasks at once`, atMostTimes(1 / 4)]
+  yield { ...memory(`${measure}, against a process for each`, unusedMib), target }
+  yield { ...memory(`${measure}, just after a busy spell`, busyMib), target }
+  yield memory('The same on bare DSH, just after a busy spell', bareMib)
+}
+
+export function memoryOf(worker: Worker, { tasksAtOnce }: Size): Promise<number> {
+  return memoryDuring(worker, newOrders(worker, tasksAtOnce))
 }
 
 /** Read while every task waits for the model. */
