@@ -1,5 +1,14 @@
 // A scratch DSH home with one profile, a workspace beside it, and an environment that reaches nothing else.
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
@@ -8,6 +17,7 @@ import { pathToFileURL } from 'node:url'
 import { parse, stringify } from 'yaml'
 import { REPOSITORY_ROOT } from './checkout.ts'
 
+const LOCK_PATIENCE_MS = 1000
 const PROBE_URL = pathToFileURL(createRequire(import.meta.url).resolve('@workhitch/dsh-testkit/probe')).href
 
 /** An entry of a patch file: `{ id, config }`, `{ id, disabled }` or `{ insert: [...] }`. */
@@ -69,7 +79,11 @@ export class ScratchHome implements AsyncDisposable {
 
   /** Sets these names and keeps the rest; `undefined` removes one. A running DSH notices the change. */
   writeCredentials(changes: Record<string, string | undefined>): void {
+    // Under DSH's own lock, or a write of DSH's that is under way would undo this one.
+    const lock = `${this.#credentialsPath}.lock`
+    const isHeld = takeLock(lock)
     replaceFile(this.#credentialsPath, stringify({ ...this.readCredentials(), ...changes }))
+    if (isHeld) rmSync(lock)
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -81,4 +95,17 @@ export class ScratchHome implements AsyncDisposable {
 function replaceFile(path: string, text: string): void {
   writeFileSync(`${path}.new`, text, { mode: 0o600 })
   renameSync(`${path}.new`, path)
+}
+
+/** Blocks while a writer is at work. False for a lock that a killed DSH has left, which stays for the worker to meet. */
+function takeLock(path: string): boolean {
+  for (const deadlineMs = Date.now() + LOCK_PATIENCE_MS; Date.now() < deadlineMs;) {
+    try {
+      writeFileSync(path, `${process.pid}\n`, { flag: 'wx' })
+      return true
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
+    }
+  }
+  return false
 }
