@@ -1,5 +1,6 @@
 // DSH's credential store, less the `.env` of a directory that an agent can write.
 import type { Context } from '@deepseek-ai/cordis'
+import { pastOrphanedLock } from './orphaned-lock.ts'
 import { listen, requiredService } from './services.ts'
 
 const CHANGE_EVENTS = ['credentials/updated', 'credentials/reference-updated']
@@ -21,12 +22,12 @@ export async function isCredentialWritable(ctx: Context, name: string): Promise<
 
 export async function writeCredential(ctx: Context, name: string, value: string): Promise<void> {
   if (!isCredentialName(name)) throw new Error(`"${name}" is no credential name: use letters, digits and _`)
-  await requiredService(ctx, 'credentials').set(name, value)
+  await pastOrphanedLock(() => requiredService(ctx, 'credentials').set(name, value))
 }
 
 /** DSH hears of another process's write only after a while, but it reads the file before any change of its own. */
 export async function reloadCredentials(ctx: Context): Promise<void> {
-  await requiredService(ctx, 'credentials').unset('WORKHITCH_NEVER_SET')
+  await pastOrphanedLock(() => requiredService(ctx, 'credentials').unset('WORKHITCH_NEVER_SET'))
 }
 
 export function onCredentialChange(ctx: Context, listener: (name: string) => void): () => void {

@@ -1,4 +1,5 @@
 // The plugin alone, without the core. The cases follow one operator, in order.
+import { spawn } from 'node:child_process'
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Dsh, OrgxMcpServer, signInToOrgx, until } from '@workhitch/dsh-testkit'
@@ -88,6 +89,26 @@ it('lets two processes share the grant, and never presents a refresh token twice
   expect(grant.reuses).toBe(0)
   for (const process of [dsh.process, other]) await process.waitForLink('orgx-mcp', 'ready')
   await other.stop()
+})
+
+it('refreshes again when a process was killed while it held the lock on the credentials', async () => {
+  const lock = join(dsh.home.path, '.credentials.yaml.lock')
+  using holder = spawn('sleep', ['600'])
+  await until('the lock', () => {
+    try {
+      writeFileSync(lock, `${holder.pid}\n`, { flag: 'wx' })
+      return true
+    } catch {
+      return false
+    }
+  })
+  expect(await dsh.waitForLink('orgx-mcp', 'retrying')).toContain('writer lock')
+  expect(readFileSync(lock, 'utf8')).toBe(`${holder.pid}\n`)
+
+  holder.kill('SIGKILL')
+
+  await dsh.waitForLink('orgx-mcp')
+  expect(server.oauth.grants[0].reuses).toBe(0)
 })
 
 it('outlasts a token endpoint that is down, and asks for a new sign-in when the grant has ended', async () => {

@@ -2,17 +2,11 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { connect } from 'node:net'
 import { json } from 'node:stream/consumers'
+import { isAlive } from '@workhitch/dsh-host/is-alive'
 import { withDeadline } from '@workhitch/dsh-link'
 import { isJournalHeld } from '../journal/lock.ts'
 import { Problem } from '../problem.ts'
-import {
-  type ControlReply,
-  type ControlRequest,
-  isAlive,
-  type Ticket,
-  ticketHolders,
-  ticketPath,
-} from './control-protocol.ts'
+import { type ControlReply, type ControlRequest, type Ticket, ticketHolders, ticketPath } from './control-protocol.ts'
 import type { Operator, Status } from './model.ts'
 
 const TIMEOUT_MS = 10_000

@@ -35,11 +35,3 @@ export function ticketPath(folder: string, pid: number): string {
 export function ticketHolders(folder: string): number[] {
   return readdirSync(folder).flatMap(name => Number(TICKET_NAME.exec(name)?.[1]) || [])
 }
-
-export function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0)
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM'
-  }
-}

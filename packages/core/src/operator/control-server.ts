@@ -3,16 +3,10 @@ import { randomUUID, timingSafeEqual } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { type AddressInfo, createServer, type Socket } from 'node:net'
+import { isAlive } from '@workhitch/dsh-host/is-alive'
 import { describeError } from '@workhitch/dsh-link'
 import type { Surroundings } from '../surroundings.ts'
-import {
-  type ControlReply,
-  type ControlRequest,
-  isAlive,
-  type Ticket,
-  ticketHolders,
-  ticketPath,
-} from './control-protocol.ts'
+import { type ControlReply, type ControlRequest, type Ticket, ticketHolders, ticketPath } from './control-protocol.ts'
 import type { Operator } from './model.ts'
 
 const MAX_REQUEST_LENGTH = 16 * 1024
