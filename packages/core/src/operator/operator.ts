@@ -22,7 +22,6 @@ export function operatorOf(
       process: { pid: process.pid, startedAtMs: Math.round(performance.timeOrigin) },
       fence: verdicts.find(verdict => !verdict.holds) ?? verdicts[0],
       journal: worker?.journal,
-      diskTrouble: worker?.journal.diskTrouble(),
       links: reporter.links,
       plainLinks,
       openWork: worker?.ledger.allOpen() ?? [],

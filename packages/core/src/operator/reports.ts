@@ -12,8 +12,7 @@ import type { Moment, NetworkSummary, Reports, RunDetail, RunSummary, Status } f
 const MAX_OPEN_RUNS_SHOWN = 100
 
 export interface Sources extends Pick<Status, 'profile' | 'state' | 'process' | 'fence'> {
-  journal?: Pick<Journal, 'history' | 'networks'>
-  diskTrouble?: Problem
+  journal?: Pick<Journal, 'history' | 'networks'> & Partial<Pick<Journal, 'diskTrouble'>>
   links: ReadonlyMap<string, NetworkSummary['link']>
   plainLinks?: ReadonlySet<string>
   openWork: Work[]
@@ -47,6 +46,7 @@ export function openStoppedReports(profile: string, folder: string): Reports & D
 
 function statusOf(sources: Sources): Status {
   const { profile, state, process, fence, journal, links, plainLinks, openWork } = sources
+  const diskTrouble = journal?.diskTrouble?.()
   const counts = journal?.history.counts() ?? []
   const ids = new Set([...links.keys(), ...(journal?.networks.ids() ?? []), ...counts.map(row => row.network)])
   const networks = Array.from(ids, (id): NetworkSummary => {
@@ -54,7 +54,7 @@ function statusOf(sources: Sources): Status {
     const waiting = openWork.filter(work => work.network === id && work.run.state === 'waiting').length
     return {
       id,
-      link: linkOf(id, sources),
+      link: linkOf(id, sources, diskTrouble),
       takesWork: !plainLinks?.has(id),
       isPaused: journal?.networks.isPaused(id) ?? false,
       runs: { queued: count('queued'), running: count('running') - waiting, waiting },
@@ -69,7 +69,7 @@ function statusOf(sources: Sources): Status {
 }
 
 /** Connected or not, a network can take no work while the journal cannot be written. */
-function linkOf(id: string, { links, plainLinks, diskTrouble }: Sources): NetworkSummary['link'] {
+function linkOf(id: string, { links, plainLinks }: Sources, diskTrouble?: Problem): NetworkSummary['link'] {
   const link = links.get(id) ?? { state: 'off' }
   const isStalled = diskTrouble && link.state !== 'off' && link.state !== 'failed' && !plainLinks?.has(id)
   return isStalled ? { state: 'failed', ...explain(diskTrouble, diskTrouble.remedy) } : link
