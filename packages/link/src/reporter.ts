@@ -30,8 +30,9 @@ export class Reporter {
     const before = this.#links.get(network) ?? { state: 'off', cause: undefined, sinceMs: Date.now() }
     this.#links.set(network, { ...status, sinceMs: before.state === status.state ? before.sinceMs : Date.now() })
     if (before.state === status.state && before.cause === status.cause) return
-    const headline = `${network} is ${status.state}`
-    this.line(status.cause ? withRemedy(`${headline}: ${status.cause}`, status.remedy ?? '') : headline)
+    const { state, cause, remedy = '' } = status
+    const news = `${network} is ${state}${cause ? `: ${cause}` : ''}`
+    this.line(cause || remedy ? withRemedy(news, remedy) : news)
     this.contain('announce a link state', () => this.#onLink?.(network, status))
   }
 
