@@ -31,8 +31,8 @@ export async function* growth({ startSides, ...installed }: Installation, size: 
 
   const { liveAgents, ...heap } = await heapOver(old, many)
   yield { ...heap, measure: `Heap after ${manyText} conversations, against a tenth of them`, target: atMostTimes(1.15) }
-  if (installed.profile === 'web') yield await bareHeapUnderWeb(many)
   yield { measure: 'Live agents then', unit: 'agents', samples: [liveAgents], target: atMost(MAX_LIVE_AGENTS) }
+  if (installed.profile === 'web') yield await bareHeapUnderWeb(many)
 
   await Promise.all([old.dsh.stop(), young.dsh.stop()])
   addPastRuns(old, pastRuns - many)
