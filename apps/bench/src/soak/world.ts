@@ -101,7 +101,10 @@ export class World implements AsyncDisposable {
 
   async #stop(signal: NodeJS.Signals): Promise<void> {
     const { code, stderr } = await this.dsh.stop(signal)
-    if (signal === 'SIGTERM' && code !== 0) this.badExits.push(`DSH exited with ${code}: ${stderr.slice(-500)}`)
+    // A DSH that is stopping exits with 0 even after a stray rejection.
+    const fatal = /^dsh: fatal .*/m.exec(stderr)?.[0]
+    if (fatal) this.badExits.push(fatal)
+    else if (signal === 'SIGTERM' && code !== 0) this.badExits.push(`DSH exited with ${code}: ${stderr.slice(-500)}`)
     this.#searchJournal()
   }
 
